@@ -1,0 +1,24 @@
+/* Standard output for results, standard error for everything else. */
+#pragma once
+
+#include "report/render/page.h"
+
+void bc_print(const char *text);
+void bc_print_page(BcPage *page);
+
+/* One line on standard error. The text may be foreign: it is made plain. */
+void bc_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void bc_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Whether @fd is a terminal, and NO_COLOR is not set. */
+bool bc_console_has_colour(int fd);
+
+/* A line with an estimate that rewrites itself on a terminal; plain lines anywhere else. */
+typedef struct BcProgress BcProgress;
+
+BcProgress *bc_progress_new(const char *title, guint total);
+
+/* @current names the work under way, and may be NULL. Cheap enough to call in a tight loop. */
+void bc_progress_update(BcProgress *progress, guint done, const char *current);
+void bc_progress_free(BcProgress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcProgress, bc_progress_free)

@@ -1,0 +1,32 @@
+/* Judging a stored commit: find its baseline, load it, compare. It measures nothing. */
+#pragma once
+
+#include "orchestrator/cli/command.h"
+#include "orchestrator/gate/subject.h"
+#include "report/analysis/compare.h"
+
+typedef struct {
+    char *target;
+    char *base;
+    gboolean report_only;
+
+    /* Not options: see BcCompareInput. */
+    GArray *expected;
+    bool partial;
+    GPtrArray *only; /* judge just the cells of these records, as `run` does; may be NULL */
+} BcGateOptions;
+
+/* --target, --base and --report-only. */
+extern const BcOption bc_gate_options[];
+
+/* Sets @start to the newest commit of the subject's baseline line, or to NULL if it has none. */
+bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                   const char **start, GError **error);
+
+BcComparison *bc_gate_judge(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                            GError **error);
+
+/* Prints the report, and appends its Markdown to GITHUB_STEP_SUMMARY when that is set. */
+void bc_gate_report(BcApp *app, const BcComparison *comparison);
+
+BcExit bc_gate_exit(const BcGateOptions *options, const BcComparison *comparison);

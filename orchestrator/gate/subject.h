@@ -1,0 +1,29 @@
+/* Which commit a command speaks of, and how a new record is tied to it. */
+#pragma once
+
+#include "orchestrator/cli/app.h"
+
+typedef struct {
+    const char *commit; /* outside a repository, a name made up for the invocation */
+    const char *parents;
+    const char *edits; /* set for a local tree with changed tracked files */
+    bool tree_changed; /* also in a pipeline, where the changes count as the commit */
+} BcSubject;
+
+/*
+ * What is about to be measured or imported: --commit, else HEAD and the tree's state. Call it
+ * before building. Changes to the files in @except (may be NULL) are no edits.
+ */
+bool bc_subject_to_measure(BcApp *app, char *const *except, BcSubject *subject, GError **error);
+
+/* What @rev has stored; NULL means --commit, else HEAD with the current edits if they were run. */
+bool bc_subject_stored(BcApp *app, const char *rev, BcSubject *subject, GError **error);
+
+/* Sets the record's commit, parents, edits, job and attempt, and in a pipeline its origin. */
+bool bc_subject_stamp(BcApp *app, const BcSubject *subject, BcRecord *record, GError **error);
+
+/* The subject's whole records, oldest first. */
+GPtrArray *bc_subject_records(BcApp *app, const BcSubject *subject, GError **error);
+
+/* At most @limit commits up to @commit, oldest first: first parents, or else earlier runs. */
+GPtrArray *bc_subject_line(BcApp *app, const char *commit, guint limit, GError **error);

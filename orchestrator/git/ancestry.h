@@ -1,0 +1,20 @@
+/* Walking history by hand, which also works in a shallow clone. */
+#pragma once
+
+#include "orchestrator/git/repo.h"
+
+typedef enum {
+    BC_ANCESTRY_FOUND,
+    BC_ANCESTRY_NONE,      /* a root commit, or unrelated histories */
+    BC_ANCESTRY_CUT_SHORT, /* the answer lies beyond the commits that are here */
+} BcAncestry;
+
+/*
+ * Finds where the baseline of @commit starts: its merge base with @target, or its first parent
+ * when it lies on the target's first-parent line.
+ */
+BcAncestry bc_ancestry_start(BcRepo *repo, const char *commit, const char *target,
+                             const char **start);
+
+/* At most @limit commits of the first-parent line that ends at @commit, oldest first. */
+GPtrArray *bc_ancestry_line(BcRepo *repo, const char *commit, guint limit);

@@ -1,0 +1,10 @@
+/* Fetching what a shallow or single-branch clone lacks, into a bare repository of our own. */
+#pragma once
+
+#include "orchestrator/git/repo.h"
+
+/* Makes at least @depth generations of @commit's ancestry readable through @repo. */
+bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **error);
+
+/* The same for the remote's @branch, whose tip it returns. */
+const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error);

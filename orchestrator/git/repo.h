@@ -1,0 +1,41 @@
+/* Reading the repository. Commits are full ids, interned. */
+#pragma once
+
+#include "store/error.h"
+
+typedef struct BcRepo BcRepo;
+
+/* Sets @repo to NULL when @folder is in no repository. */
+bool bc_repo_open(const char *folder, BcRepo **repo, GError **error);
+void bc_repo_free(BcRepo *repo);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRepo, bc_repo_free)
+
+/* The work tree's folder, interned. */
+const char *bc_repo_root(const BcRepo *repo);
+
+/* Whether HEAD names a commit. */
+bool bc_repo_has_commits(BcRepo *repo);
+
+/* The checked-out branch, interned; NULL when HEAD is detached. */
+const char *bc_repo_branch(BcRepo *repo);
+
+const char *bc_repo_resolve(BcRepo *repo, const char *rev, GError **error);
+
+typedef struct {
+    const char *first_parent; /* NULL at a root */
+    const char *parents;      /* separated by spaces; NULL at a root */
+    const char *subject;
+    gint64 time; /* seconds since 1970 */
+} BcCommit;
+
+/* False when the commit is not here, as beyond the edge of a shallow clone. */
+bool bc_repo_describe(BcRepo *repo, const char *commit, BcCommit *described);
+
+/* Makes the commits of another repository's objects folder readable, as fetched ancestry. */
+bool bc_repo_add_objects(BcRepo *repo, const char *objects, GError **error);
+
+/* Sets @edits to a hash of the changes to tracked files outside @except (may be NULL), or NULL. */
+bool bc_repo_edits(BcRepo *repo, char *const *except, const char **edits, GError **error);
+
+/* Paths (owned strings) that differ between two commits; a NULL @head is the work tree. */
+GPtrArray *bc_repo_changed_paths(BcRepo *repo, const char *base, const char *head, GError **error);

@@ -1,0 +1,1 @@
+benchctl_module(report USES store)

@@ -1,0 +1,77 @@
+/* One commit's records against their baseline. Pure: the caller loads and renders. */
+#pragma once
+
+#include "report/analysis/policy.h"
+#include "report/analysis/rule.h"
+#include "store/history.h"
+
+typedef enum { BC_OVERALL_PASS, BC_OVERALL_REGRESSION, BC_OVERALL_BROKEN } BcOverall;
+
+extern const char *const bc_verdict_names[], *const bc_overall_names[];
+
+typedef struct {
+    BcCell cell;
+    BcMeasure measure; /* gated says whether it was judged */
+    BcVerdict verdict;
+    bool report_only;                      /* its verdict fails nothing */
+    double base, head, change, resolution; /* NAN where there is none */
+    guint observations;                    /* process runs behind the head value */
+    const BcSeries *past;                  /* its baseline, or NULL */
+    guint distance;       /* unmeasured commits between its baseline and the start of the line */
+    bool new_environment; /* driver, toolkit or a reported version differs from the baseline's */
+    const char *note;     /* interned */
+} BcRow;
+
+/* A cell, or a shard of one, that did not end in a complete measurement. */
+typedef struct {
+    BcCell cell;
+    BcOutcome outcome;
+    bool breaks;
+    const char *message; /* interned; may be NULL */
+} BcProblem;
+
+/* A cell that must have a record. Records name those of their own invocation themselves. */
+typedef struct {
+    const char *suite, *variant;
+    bool optional;
+    const char *message; /* what to say when it has none; may be NULL */
+} BcExpected;
+
+/* Something else that differs: "driver" from "570.1" to "580.2". */
+typedef struct {
+    BcCell cell;
+    const char *fact, *from, *to;
+} BcDifference;
+
+typedef struct {
+    const char *commit, *base_commit;  /* NULL for files; base_commit starts the baseline */
+    const char *head_name, *base_name; /* what a reader calls them: short ids or file names */
+    BcOverall verdict;
+    GArray *rows;        /* of BcRow: every metric, those that matter first, worst first */
+    GArray *problems;    /* of BcProblem */
+    GArray *differences; /* of BcDifference */
+    GPtrArray *notes;    /* owned sentences in plain text; callers may add to them */
+    guint benchmarks, judged;
+    const char *why_not_judged; /* the cause and the remedy, when none was */
+    double mean_change;         /* geometric, over judged rows; slower is positive; or NAN */
+    BcHistory *baseline;
+} BcComparison;
+
+typedef struct {
+    GPtrArray *head;      /* of BcRecord, whole, oldest first */
+    BcHistory *baseline;  /* names already renamed; the comparison takes it over */
+    GPtrArray *base_runs; /* whole records of the baseline's last commit, when it is short */
+    const BcPolicy *policy;
+    GArray *expected;  /* of BcExpected; may be NULL */
+    GArray *elsewhere; /* of BcCell: measured on ancestors, but not by this commit; may be NULL */
+    const char *job; /* in a pipeline: back ends that this job measured before must still be here */
+    bool partial;    /* other jobs add to this commit, so absent cells and shards are no fault */
+} BcCompareInput;
+
+BcComparison *bc_compare(const BcCompareInput *input);
+
+/* Sorts and counts the rows and sets the verdict again, after a caller has changed some. */
+void bc_comparison_conclude(BcComparison *comparison);
+
+void bc_comparison_free(BcComparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcComparison, bc_comparison_free)

@@ -1,0 +1,58 @@
+/* What a project says about judging: `renamed`, thresholds, direction and gating. */
+#pragma once
+
+#include "store/model.h"
+
+typedef enum { BC_CHOICE_UNSET, BC_CHOICE_YES, BC_CHOICE_NO } BcChoice;
+
+/* Patterns with * and ?, interned; NULL matches everything. */
+typedef struct {
+    const char *suite, *variant, *testbed, *benchmark, *metric;
+} BcSelector;
+
+/* Later rules override earlier ones, field by field. */
+typedef struct {
+    BcSelector match;     /* without a metric, `gate: yes` means the benchmark's own gated one */
+    double threshold;     /* a fraction; negative when unset */
+    BcBetter better;      /* unknown when unset */
+    BcChoice gate;        /* whether the metric is judged */
+    BcChoice exact;       /* whether it has no noise */
+    BcChoice report_only; /* judged and shown, but never failing */
+} BcRule;
+
+typedef enum {
+    BC_PART_SUITE,
+    BC_PART_VARIANT,
+    BC_PART_TESTBED,
+    BC_PART_BENCHMARK,
+    BC_PART_METRIC,
+} BcPart;
+
+/* Whole names, interned. A `*` that ends both names carries the rest of the name over. */
+typedef struct {
+    BcPart part;
+    const char *suite; /* limits it to one suite, by its current name; may be NULL */
+    const char *from, *to;
+} BcRename;
+
+typedef struct {
+    GArray *rules;   /* of BcRule */
+    GArray *renames; /* of BcRename, applied in order */
+} BcPolicy;
+
+BcPolicy *bc_policy_new(void);
+void bc_policy_free(BcPolicy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcPolicy, bc_policy_free)
+
+bool bc_selector_matches(const BcSelector *selector, const BcCell *cell, const BcMeasure *measure);
+
+/* Gives stored names their current spelling. @measure may be NULL. */
+void bc_policy_rename(const BcPolicy *policy, BcCell *cell, BcMeasure *measure);
+
+typedef struct {
+    double threshold; /* negative when the rule should learn it */
+    bool report_only;
+} BcLimits;
+
+/* Applies the rules to @measure's direction, gating and exactness, and returns the rest. */
+BcLimits bc_policy_apply(const BcPolicy *policy, const BcCell *cell, BcMeasure *measure);

@@ -1,0 +1,14 @@
+/* A comparison, in each output format. */
+#pragma once
+
+#include "report/analysis/compare.h"
+#include "report/render/page.h"
+
+/* The most bytes that a GitHub step summary may hold. */
+#define BC_SUMMARY_BYTES ((size_t)1024 * 1024)
+
+/* Markdown drops its least important rows to stay within @max_bytes; 0 is no limit. */
+char *bc_render_comparison(const BcComparison *comparison, BcStyle style, size_t max_bytes);
+
+/* The report's first line, with no foreign text: "Regression: 1 slower; 12 of 12 judged". */
+char *bc_render_headline(const BcComparison *comparison);

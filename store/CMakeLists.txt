@@ -1,0 +1,1 @@
+benchctl_module(store USES PkgConfig::GLIB PkgConfig::CJSON PkgConfig::SQLITE m)

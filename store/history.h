@@ -1,0 +1,44 @@
+/* Values over a line of commits: what baselines, charts and change points are made from. */
+#pragma once
+
+#include "store/store.h"
+
+/* One commit's observations of one series, pooled into their median. */
+typedef struct {
+    double value;
+    guint position; /* of the commit, in the history's line */
+    guint run;      /* of the commit's latest record of it, in the history's runs */
+} BcPoint;
+
+typedef struct {
+    BcCell cell;
+    BcMeasure measure; /* each unit and revision is a series of its own */
+    GArray *points;    /* of BcPoint, oldest first; never empty */
+} BcSeries;
+
+typedef struct {
+    GPtrArray *commits; /* interned ids, oldest first */
+    GPtrArray *runs;    /* of BcRecord, without results: those that count, oldest commit first */
+    GPtrArray *series;  /* of BcSeries, in the order first stored */
+} BcHistory;
+
+/*
+ * Sees each stored series once. It may rewrite the names, which joins an old name to a new one,
+ * and returns whether the series is wanted.
+ */
+typedef bool (*BcSeriesFilter)(BcCell *cell, BcMeasure *measure, gconstpointer data);
+
+/*
+ * Loads the values of @commits (oldest first) from the records that count (bc_record_counts).
+ * Controls are series like any other, in the suite BC_CONTROL_SUITE. @filter may be NULL.
+ */
+BcHistory *bc_history_load(BcStore *store, GPtrArray *commits, BcSeriesFilter filter,
+                           gconstpointer data, GError **error);
+void bc_history_free(BcHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcHistory, bc_history_free)
+
+/* Returns the series that is comparable with @measure in @cell, or NULL. */
+const BcSeries *bc_history_find(const BcHistory *history, const BcCell *cell,
+                                const BcMeasure *measure);
+
+#define BC_CONTROL_SUITE "controls"

@@ -1,0 +1,54 @@
+#include "store/json.h"
+
+#include <math.h>
+
+const char *bc_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value)
+{
+    g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value);
+    if (g_ascii_strtod(buffer, NULL) != value)
+        g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.17g", value);
+    return buffer;
+}
+
+cJSON *bc_json_number(double value)
+{
+    char text[G_ASCII_DTOSTR_BUF_SIZE];
+
+    return isfinite(value) ? cJSON_CreateRaw(bc_number_text(text, value)) : cJSON_CreateNull();
+}
+
+cJSON *bc_json_numbers(const double *values, size_t n)
+{
+    cJSON *array = cJSON_CreateArray();
+
+    for (size_t i = 0; i < n; i++)
+        cJSON_AddItemToArray(array, bc_json_number(values[i]));
+    return array;
+}
+
+void bc_json_add_number(cJSON *object, const char *key, double value)
+{
+    cJSON_AddItemToObject(object, key, bc_json_number(value));
+}
+
+void bc_json_add_text(cJSON *object, const char *key, const char *text)
+{
+    cJSON_AddStringToObject(object, key, text ? text : "");
+}
+
+cJSON *bc_json_append_object(cJSON *array)
+{
+    cJSON *object = cJSON_CreateObject();
+
+    cJSON_AddItemToArray(array, object);
+    return object;
+}
+
+char *bc_json_print(const cJSON *json)
+{
+    char *text = cJSON_PrintUnformatted(json);
+    char *line = g_strconcat(text, "\n", NULL);
+
+    cJSON_free(text);
+    return line;
+}

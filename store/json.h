@@ -1,0 +1,25 @@
+/* Writing JSON with cJSON, which alone would round doubles. */
+#pragma once
+
+#include <cJSON.h>
+#include <glib.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
+
+/* A number that reads back exactly; null when @value is not finite. */
+cJSON *bc_json_number(double value);
+cJSON *bc_json_numbers(const double *values, size_t n);
+
+void bc_json_add_number(cJSON *object, const char *key, double value);
+
+/* Adds "" for a NULL @text. */
+void bc_json_add_text(cJSON *object, const char *key, const char *text);
+
+/* Appends an empty object to @array and returns it. */
+cJSON *bc_json_append_object(cJSON *array);
+
+/* Compact text that ends in a line break; free it with g_free. */
+char *bc_json_print(const cJSON *json);
+
+/* Writes the shortest text that reads back as @value, and returns @buffer. */
+const char *bc_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value);

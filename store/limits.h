@@ -1,0 +1,11 @@
+/* Limits on input, far above real use. docs/limits.md lists them. */
+#pragma once
+
+#include <stddef.h>
+
+#define BC_MIB ((size_t)1024 * 1024)
+
+#define BC_MAX_FILE_BYTES (256 * BC_MIB)   /* a results file, or a program's output */
+#define BC_MAX_RECORD_BYTES (256 * BC_MIB) /* a record, unpacked */
+#define BC_MAX_NAME_BYTES 4096
+#define BC_MAX_RESULTS 200000 /* series in one run */

@@ -1,0 +1,165 @@
+/*
+ * What is measured and stored: results, and the records that hold them.
+ *
+ * Every `const char *` in these structs is interned (g_intern_string), so it is never freed and
+ * compares with ==. Text that is absent is NULL, never "".
+ */
+#pragma once
+
+#include "store/error.h"
+
+typedef enum { BC_BETTER_UNKNOWN, BC_BETTER_LOWER, BC_BETTER_HIGHER } BcBetter;
+typedef enum { BC_STATUS_OK, BC_STATUS_SKIPPED, BC_STATUS_FAILED } BcStatus;
+
+/* Where a value came from. */
+typedef enum { BC_BASIS_SAMPLES, BC_BASIS_MEDIAN, BC_BASIS_MEAN } BcBasis;
+
+typedef enum {
+    BC_PURPOSE_RUN,
+    BC_PURPOSE_CONFIRM, /* suspects measured again, at the commit or at its merge base */
+    BC_PURPOSE_AB,
+    BC_PURPOSE_TUNE,
+    BC_PURPOSE_CONTROL,
+} BcPurpose;
+
+/* How a run of one cell ended. Those from BC_OUTCOME_ABSENT on break a required cell. */
+typedef enum {
+    BC_OUTCOME_COMPLETE,
+    BC_OUTCOME_NOT_MEASURED, /* build-only, or its skips are expected */
+    BC_OUTCOME_FILTERED,     /* left out by a path or name filter */
+    BC_OUTCOME_ABSENT,       /* the device or runner that it needs is not there */
+    BC_OUTCOME_BUILD_FAILED,
+    BC_OUTCOME_CRASHED,
+    BC_OUTCOME_TIMED_OUT,
+    BC_OUTCOME_CUT_OFF,
+    BC_OUTCOME_NO_RESULTS,
+    BC_OUTCOME_DISTURBED,
+    BC_OUTCOME_INTERRUPTED,
+} BcOutcome;
+
+/* The words for each enum, in its order and ended by NULL. They are part of the stored formats. */
+extern const char *const bc_better_names[],
+    *const bc_status_names[], *const bc_basis_names[], *const bc_purpose_names[],
+                                                           *const bc_outcome_names[];
+
+/* Returns the position of @word in @names, whatever its letter case, or -1. */
+int bc_name_index(const char *const names[], const char *word);
+
+/* Interns @text; NULL and "" give NULL. */
+const char *bc_intern(const char *text);
+
+/* What a series measures. Values are comparable only when unit and revision are equal. */
+typedef struct {
+    const char *benchmark;
+    const char *metric;
+    const char *unit; /* a base unit (store/units.h), any other as written, or NULL */
+    BcBetter better;
+    bool gated; /* the benchmark's one metric that is judged by default */
+    bool exact; /* a size or a count: it has no noise */
+    int revision;
+} BcMeasure;
+
+/* Where a series is measured: one cell of a suite's matrix, on one kind of device. */
+typedef struct {
+    const char *suite;
+    const char *variant;
+    const char *testbed;
+} BcCell;
+
+typedef struct {
+    BcMeasure measure;
+    BcStatus status;
+    BcBasis basis;
+    double value; /* meaningful only when the status is ok */
+    double *samples;
+    guint n_samples;
+    const char *note; /* why it was skipped or failed, or that samples were throttled */
+} BcResult;
+
+/* Who published a record. It is outside the record's id. */
+typedef struct {
+    const char *branch;
+    const char *pull_request;
+    bool fork;
+} BcOrigin;
+
+/* One process run of one cell. It does not change once it is sealed. */
+typedef struct {
+    const char *id;
+    const char *commit;
+    const char *parents; /* separated by spaces */
+    const char *edits;   /* a hash of the uncommitted changes that were measured */
+    BcCell cell;
+    BcPurpose purpose;
+    BcOutcome outcome;
+    const char *message; /* one sentence on the outcome; never a log or a command */
+    bool optional;       /* a bad outcome is shown but breaks nothing */
+
+    gint64 started;  /* microseconds since 1970 */
+    gint64 duration; /* microseconds */
+    const char *job; /* the pipeline job's name, the same from commit to commit */
+    gint64 attempt;
+    bool imported;     /* its id leaves the start time out, so importing again adds nothing */
+    const char *label; /* tells one commit's imported runs apart: a `run` cell, a file's date */
+
+    const char *planned; /* the required cells of the same invocation: "suite\tvariant" lines */
+    const char *filter;  /* set when only some benchmarks ran */
+    gint64 shard;        /* 1-based; 0 when not sharded */
+    gint64 shards;
+
+    BcOrigin origin;
+    bool thinned; /* samples were dropped; values and id are the original's */
+
+    GTree *environment; /* fact -> text, both interned */
+    GPtrArray *results; /* of BcResult, in the order first seen */
+    GHashTable *index;  /* private: finds a result by name */
+} BcRecord;
+
+BcRecord *bc_record_new(void);
+void bc_record_free(BcRecord *record);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRecord, bc_record_free)
+
+/* An empty array that owns the records put into it. */
+GPtrArray *bc_records_new(void);
+
+/* Returns the result with these names (any strings), or NULL. */
+BcResult *bc_record_find(const BcRecord *record, const char *benchmark, const char *metric);
+
+/* Like bc_record_find, but adds an empty result with status ok when there is none. */
+BcResult *bc_record_ensure(BcRecord *record, const char *benchmark, const char *metric);
+
+void bc_record_remove(BcRecord *record, BcResult *result);
+
+/*
+ * Facts are `driver`, `toolkit`, `device_uuid`, `clock_mhz`, `memory_clock_mhz`, `throttling`,
+ * `tree` and `version.NAME`. A NULL or empty @text is ignored.
+ */
+void bc_record_set_fact(BcRecord *record, const char *fact, const char *text);
+const char *bc_record_fact(const BcRecord *record, const char *fact);
+
+/* Whether the run ended badly or holds a failed benchmark, be the cell optional or not. */
+bool bc_record_failed(const BcRecord *record);
+
+/* Whether its values may stand in a baseline or a history. */
+bool bc_record_counts(const BcRecord *record);
+
+void bc_result_add_sample(BcResult *result, double sample);
+
+/* Sets each value that rests on samples to their median. Call it after the last sample. */
+void bc_record_summarise(BcRecord *record);
+
+/* The median of @n values (n > 0), which stay in their order. */
+double bc_median(const double *values, size_t n);
+
+/*
+ * The one spelling of a testbed, interned: "cuda/NVIDIA H100 80GB HBM3". @partition is a MIG
+ * profile or NULL; @cores is 0 for anything but a CPU.
+ */
+const char *bc_testbed_name(const char *backend, const char *model, const char *partition,
+                            guint cores);
+
+/* The back end that @testbed begins with, interned. */
+const char *bc_testbed_backend(const char *testbed);
+
+guint bc_cell_hash(gconstpointer cell);
+gboolean bc_cell_equal(gconstpointer a, gconstpointer b);

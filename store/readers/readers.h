@@ -1,0 +1,30 @@
+/* Turns result files into records. */
+#pragma once
+
+#include "store/model.h"
+
+/* How to read text or a table that no reader knows: a pattern or a column list. */
+typedef struct BcLayout BcLayout;
+
+typedef struct {
+    const char *format; /* NULL detects it from the content */
+    const char *unit;   /* for values that the file gives no unit */
+    BcBetter better;    /* for metrics whose direction neither file nor unit gives */
+    const BcLayout *layout;
+    const char *const *identity; /* context keys that become part of each benchmark's name */
+    GPtrArray *warnings;         /* gets owned "file:line: text" strings; may be NULL */
+} BcReadOptions;
+
+/*
+ * Reads a file, or a Criterion folder. Returns one or more records, unsealed and summarised, with
+ * values in base units and each benchmark's gated metric marked.
+ *
+ * Only what the file itself names is set: cell.suite (its program), cell.testbed (its device; one
+ * record for each), commit and label (a history; one record for each run), started, and facts.
+ * The outcome is complete, cut off (its whole rows are kept) or no results.
+ */
+GPtrArray *bc_read_path(const char *path, const BcReadOptions *options, GError **error);
+
+/* The same for a program's output; messages call it @name. */
+GPtrArray *bc_read_bytes(const char *name, GBytes *content, const BcReadOptions *options,
+                         GError **error);

@@ -1,0 +1,33 @@
+/* The local SQLite store. */
+#pragma once
+
+#include "store/model.h"
+
+typedef struct BcStore BcStore;
+
+typedef enum {
+    BC_STORE_READ, /* an absent file is an empty store, and is not created */
+    BC_STORE_WRITE,
+} BcStoreMode;
+
+BcStore *bc_store_open(const char *path, BcStoreMode mode, GError **error);
+void bc_store_close(BcStore *store);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcStore, bc_store_close)
+
+/*
+ * Seals and stores @n records: all of them or none. One that is there already stays as it is,
+ * unless the newcomer is its thinned copy. @added, if given, gets the number of new records.
+ */
+bool bc_store_add(BcStore *store, BcRecord *const *records, guint n, guint *added, GError **error);
+
+/* Records of @commit, or of every commit if NULL, oldest first, without their results. */
+GPtrArray *bc_store_list(BcStore *store, const char *commit, GError **error);
+
+/* Fills in the results of a record that bc_store_list returned. */
+bool bc_store_load_results(BcStore *store, BcRecord *record, GError **error);
+
+/* Records of @commit, oldest first, whole. */
+GPtrArray *bc_store_load(BcStore *store, const char *commit, GError **error);
+
+/* The commits that have a record of @cell, or of any cell if NULL, in the order of arrival. */
+GPtrArray *bc_store_commits(BcStore *store, const BcCell *cell, GError **error);
