@@ -1,5 +1,7 @@
 #include "store/json.h"
 
+#include "store/model.h"
+
 #include <math.h>
 
 const char *bc_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value)
@@ -51,4 +53,23 @@ char *bc_json_print(const cJSON *json)
 
     cJSON_free(text);
     return line;
+}
+
+const cJSON *bc_json_at(const cJSON *object, const char *path)
+{
+    g_auto(GStrv) keys = g_strsplit(path, ".", -1);
+
+    for (char **key = keys; *key; key++)
+        object = cJSON_GetObjectItemCaseSensitive(object, *key);
+    return object;
+}
+
+const char *bc_json_text_at(const cJSON *object, const char *path)
+{
+    const cJSON *member = bc_json_at(object, path);
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (cJSON_IsNumber(member))
+        return bc_intern(g_ascii_formatd(digits, sizeof digits, "%.0f", member->valuedouble));
+    return bc_intern(cJSON_GetStringValue(member));
 }

@@ -1,4 +1,4 @@
-/* Writing JSON with cJSON, which alone would round doubles. */
+/* Reading nested JSON, and writing it with cJSON, which alone would round doubles. */
 #pragma once
 
 #include <cJSON.h>
@@ -23,3 +23,9 @@ char *bc_json_print(const cJSON *json);
 
 /* Writes the shortest text that reads back as @value, and returns @buffer. */
 const char *bc_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value);
+
+/* The member of @object at a dotted @path such as "head.repo.name", or NULL. */
+const cJSON *bc_json_at(const cJSON *object, const char *path);
+
+/* The string or whole number there, as interned text; NULL for "" and for anything else. */
+const char *bc_json_text_at(const cJSON *object, const char *path);

@@ -1,0 +1,36 @@
+/* Which pipeline this is and why it runs, read from the variables of the CI system. */
+#pragma once
+
+#include "store/model.h"
+
+typedef enum { BC_FORGE_NONE, BC_FORGE_GITHUB, BC_FORGE_GITLAB } BcForgeKind;
+
+/* Strings are interned, and NULL where the pipeline does not say. */
+typedef struct BcPipeline {
+    bool active; /* in any CI system, known or not */
+    BcForgeKind forge;
+
+    const char *target; /* the branch that a pull request is to join */
+    const char *branch; /* the branch that was pushed, scheduled or started by hand */
+    const char *default_branch;
+    BcOrigin origin;
+
+    const char *commit; /* what the forge checks out */
+    const char *head;   /* where a status belongs: under a test merge, the pull request's tip */
+    const char *base;   /* what the forge built `commit` on: in a queue, the entry ahead of it */
+    bool test_merge;    /* without a `base`, the first parent of `commit` is that commit */
+
+    const char *job; /* the same from commit to commit */
+    gint64 attempt;
+
+    const char *api;     /* the address of the forge's REST API */
+    const char *project; /* where the pull request lives: OWNER/NAME, or GitLab's project id */
+    const char *url;     /* the page of this run */
+} BcPipeline;
+
+BcPipeline *bc_pipeline_detect(GError **error);
+void bc_pipeline_free(BcPipeline *pipeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcPipeline, bc_pipeline_free)
+
+/* An environment variable, interned; NULL when it is unset or empty. */
+const char *bc_variable(const char *name);
