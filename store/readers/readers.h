@@ -3,8 +3,15 @@
 
 #include "store/model.h"
 
-/* How to read text or a table that no reader knows: a pattern or a column list. */
+/* How to read text or a table that no reader knows: see layout.h. */
 typedef struct BcLayout BcLayout;
+
+/* One value as it was read, for a preview. Its text is interned. */
+typedef struct {
+    guint line;
+    const char *benchmark, *metric, *unit;
+    double value; /* in @unit, which is a base unit where there is one */
+} BcMatch;
 
 typedef struct {
     const char *format; /* NULL detects it from the content */
@@ -13,7 +20,11 @@ typedef struct {
     const BcLayout *layout;
     const char *const *identity; /* context keys that become part of each benchmark's name */
     GPtrArray *warnings;         /* gets owned "file:line: text" strings; may be NULL */
+    GArray *matches;             /* gets a BcMatch for each value, in order; may be NULL */
 } BcReadOptions;
+
+/* The names that `format` takes, ended by NULL. Free the array alone, with g_free. */
+const char **bc_format_names(void);
 
 /*
  * Reads a file, or a Criterion folder. Returns one or more records, unsealed and summarised, with

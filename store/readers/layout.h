@@ -1,0 +1,32 @@
+/* Describes text or a table that no reader knows. */
+#pragma once
+
+#include "store/readers/readers.h"
+
+/* One number that each match or row holds. */
+typedef struct {
+    const char *field;  /* a named group of the pattern, or a column's title */
+    const char *metric; /* NULL: the `metric` field if there is one, else @field */
+    const char *unit;   /* NULL: the field FIELD_unit, else `unit`, else the title's "(GB/s)" */
+    BcBetter better;
+} BcLayoutValue;
+
+/*
+ * The fields are the named groups of @pattern, or without one the columns of a table (commas,
+ * semicolons, tabs, bars or spaces) whose header is the first line with all the fields used here.
+ */
+typedef struct {
+    const char *pattern; /* PCRE, tried on each line, as often as it matches */
+    const char *heading; /* optional pattern; its groups stay fields until it matches again */
+    const char *name;    /* "{kernel}/{size}"; NULL: the field `benchmark`, else the first metric */
+    const BcLayoutValue *values; /* ended by { 0 }; the first is gated. NULL: the field `value` */
+    const char *failure;         /* optional pattern: a line that matches fails the run */
+} BcLayoutSpec;
+
+/* Copies @spec. Errors (a bad pattern, a field that it lacks) have no file or line: add them. */
+BcLayout *bc_layout_new(const BcLayoutSpec *spec, GError **error);
+void bc_layout_free(BcLayout *layout);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcLayout, bc_layout_free)
+
+/* Reads with @next too, which @layout then owns: a program may print several kinds of line. */
+void bc_layout_append(BcLayout *layout, BcLayout *next);

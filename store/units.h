@@ -1,0 +1,18 @@
+/* Spellings of units, and what they are in the base units s, B, B/s, 1/s, FLOP/s and J. */
+#pragma once
+
+#include "store/model.h"
+
+typedef struct {
+    const char *base;       /* interned; an unknown unit as written; NULL for no unit */
+    double factor, divisor; /* kept apart because 1e9 is exact and 1e-9 is not */
+    BcBetter better;
+} BcUnit;
+
+/* Takes "ms", "microseconds", "ns/iter", "GiB/s", "Kelem/s", "TFLOPS" and the like, or NULL. */
+BcUnit bc_unit_parse(const char *spelling);
+
+static inline double bc_unit_to_base(const BcUnit *unit, double value)
+{
+    return value * unit->factor / unit->divisor;
+}
