@@ -15,6 +15,7 @@ typedef enum {
     BC_ERROR_STORE,
     BC_ERROR_GIT,
     BC_ERROR_NETWORK,
+    BC_ERROR_READ_ONLY, /* a remote that may not be written with these credentials */
     BC_ERROR_SYSTEM,
 } BcError;
 
