@@ -1,0 +1,1 @@
+benchctl_module(probes USES PkgConfig::GLIB m)

@@ -1,0 +1,75 @@
+/*
+ * What this machine has. Each vendor is asked on first need, so a caller that never names Vulkan
+ * never pays for it. Nothing here fails: no driver is a normal state.
+ *
+ * Text is interned, and NULL when unknown. Numbers are NAN when unknown.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+typedef enum { BC_API_CPU, BC_API_CUDA, BC_API_HIP, BC_API_VULKAN, BC_N_APIS } BcApi;
+
+/* "cpu", "cuda", "hip", "vulkan", NULL: the back ends' names. */
+extern const char *const bc_api_names[];
+
+typedef struct BcVendor BcVendor;
+
+/* One CPU, card or MIG instance, however many APIs see it. */
+typedef struct {
+    const char *vendor;
+    const char *model;
+    const char *partition;    /* the MIG profile: "1g.10gb" */
+    const char *uuid;         /* "GPU-...", "MIG-..."; never NULL for a GPU */
+    const char *pci;          /* "0000:3b:00.0" */
+    const char *architecture; /* "sm_90", "gfx90a", "x86_64" */
+    const char *driver;
+    double memory; /* bytes */
+    double max_clock_mhz;
+    guint cores;          /* that this process may use; 0 for anything but the CPU */
+    bool software;        /* a Vulkan device that is no GPU */
+    bool hidden;          /* by a *_VISIBLE_DEVICES variable, from every API */
+    bool apis[BC_N_APIS]; /* of those asked about so far */
+
+    /* Private. */
+    const BcVendor *ops;
+    void *state, *handle, *card;
+    const char *selector, *folder, *vulkan_uuid, *vulkan_ids;
+} BcDevice;
+
+/* Why something cannot be done, and what would fix it. Both are NULL when it can. */
+typedef struct {
+    const char *reason;
+    const char *remedy;
+} BcObstacle;
+
+typedef struct BcMachine BcMachine;
+
+BcMachine *bc_machine_new(void);
+void bc_machine_free(BcMachine *machine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcMachine, bc_machine_free)
+
+/*
+ * The visible devices of @api, as BcDevice, in the order that a program would number them; for
+ * Vulkan, software devices come last. The machine owns the array.
+ */
+const GPtrArray *bc_machine_devices(BcMachine *machine, BcApi api);
+
+/* The first of them, or NULL. A software device is returned only if there is no other. */
+const BcDevice *bc_machine_device(BcMachine *machine, BcApi api);
+
+/* Every device, hidden ones too, after asking every API. */
+const GPtrArray *bc_machine_all_devices(BcMachine *machine);
+
+/* What keeps @api from having a visible device. */
+BcObstacle bc_machine_run_obstacle(BcMachine *machine, BcApi api);
+
+/* What keeps the bundled suite from being built for @api. CPU and Vulkan workers ship built. */
+BcObstacle bc_machine_build_obstacle(BcMachine *machine, BcApi api);
+
+/*
+ * Changes @environment (as g_environ_setenv does) so that a child sees exactly the @n @devices,
+ * in that order. Vulkan has no such variable: BENCHCTL_DEVICE_UUID names the first device.
+ */
+char **bc_devices_select(const BcDevice *const *devices, guint n, char **environment);
