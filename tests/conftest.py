@@ -1,6 +1,7 @@
 """Fixtures that drive the real program in scratch repositories."""
 
 import pytest
+from git_server import GitServer
 from project import SHARED, Project
 
 
@@ -24,3 +25,10 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("../shared/data is not here")
     return SHARED
+
+
+@pytest.fixture
+def git_server(tmp_path):
+    """An empty repository served over HTTP."""
+    with GitServer(tmp_path / "server") as server:
+        yield server

@@ -42,7 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcHttpResponse, bc_http_response_free)
  */
 BcHttpResponse *bc_http_send(BcHttp *http, const BcHttpRequest *request, GError **error);
 
-/* Whether two addresses share scheme, host and port. Ask before following one that a server sent. */
+/* Whether two addresses share scheme, host and port. Ask before following one that a server sent.
+ */
 bool bc_http_same_origin(const char *a, const char *b);
 
 /* @text without the credentials of the URLs in it; free it with g_free. */

@@ -1,0 +1,86 @@
+#include "orchestrator/git/fetch.h"
+
+#include "orchestrator/git/program.h"
+
+#include <errno.h>
+
+/* Fetched commits are kept as packs, which appear whole, so no process ever needs a lock. */
+static char *open_cache(BcRepo *repo, GError **error)
+{
+    g_autofree char *cache = g_build_filename(bc_repo_root(repo), ".benchctl", "ancestry", NULL);
+    g_autofree char *packs = g_build_filename(cache, "pack", NULL);
+    g_autofree char *ignore = g_build_filename(cache, ".gitignore", NULL);
+
+    if (g_mkdir_with_parents(packs, 0777) < 0) {
+        g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM,
+                    "%s: %s; make it writable, or clone the whole history", cache,
+                    g_strerror(errno));
+        return NULL;
+    }
+    if (!g_file_set_contents(ignore, "*\n", -1, error) || !bc_repo_add_objects(repo, cache, error))
+        return NULL;
+    return g_steal_pointer(&cache);
+}
+
+/* Returns the commit that @source names on the remote. */
+static const char *fetch_commits(BcRepo *repo, const char *cache, const char *source, guint depth,
+                                 GError **error)
+{
+    g_autofree char *limit = g_strdup_printf("--depth=%u", MIN(depth, G_MAXINT - 2) + 1);
+    g_autofree char *refspec = g_strdup_printf("%s:refs/fetched\n", source);
+    g_autoptr(BcGit) git = bc_git_new(bc_repo_root(repo), error);
+
+    if (!git || !bc_git_fetch(git, BC_WORDS(limit, "--filter=tree:0"), refspec, error)) {
+        g_prefix_error(error, "cannot fetch the history of %s: ", source);
+        return NULL;
+    }
+
+    g_autofree char *commits = bc_git_run(git, BC_WORDS("rev-list", "refs/fetched"), NULL, error);
+    g_autofree char *pack = g_build_filename(cache, "pack", "pack", NULL);
+    g_autofree char *name =
+        commits ? bc_git_run(git, BC_WORDS("pack-objects", "-q", pack), commits, error) : NULL;
+
+    return name ? g_intern_string(g_strdelimit(commits, "\n", '\0')) : NULL;
+}
+
+static bool has_ancestry(BcRepo *repo, const char *commit, guint depth)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) queue = g_ptr_array_new();
+
+    g_ptr_array_add(queue, (gpointer)commit);
+    for (guint next = 0, generation = 0; next < queue->len && generation <= depth; generation++) {
+        for (guint end = queue->len; next < end; next++) {
+            BcCommit described;
+
+            if (!bc_repo_describe(repo, queue->pdata[next], &described))
+                return false;
+
+            g_auto(GStrv) parents = g_strsplit(described.parents ? described.parents : "", " ", -1);
+
+            for (char **parent = parents; *parent; parent++)
+                if (g_hash_table_add(seen, (gpointer)g_intern_string(*parent)))
+                    g_ptr_array_add(queue, (gpointer)g_intern_string(*parent));
+        }
+    }
+    return true;
+}
+
+bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **error)
+{
+    if (has_ancestry(repo, commit, depth))
+        return true;
+
+    g_autofree char *cache = open_cache(repo, error);
+
+    return cache &&
+           (has_ancestry(repo, commit, depth) || fetch_commits(repo, cache, commit, depth, error));
+}
+
+const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error)
+{
+    g_autofree char *cache = open_cache(repo, error);
+    g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
+
+    return cache ? fetch_commits(repo, cache, ref, depth, error) : NULL;
+}

@@ -1,0 +1,34 @@
+/*
+ * Running the git program, which alone can deepen, filter and use a runner's credentials. It works
+ * in a bare repository of our own, so the checkout is never changed.
+ */
+#pragma once
+
+#include "store/error.h"
+
+typedef struct BcGit BcGit;
+
+/* Makes a temporary bare repository whose remote `origin` is that of the checkout at @root. */
+BcGit *bc_git_new(const char *root, GError **error);
+void bc_git_free(BcGit *git);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcGit, bc_git_free)
+
+const char *bc_git_folder(const BcGit *git);
+
+/* Runs git with @arguments (ended by NULL) and @input (may be NULL). Returns its output. */
+char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GError **error);
+
+/*
+ * The same for a command that talks to the remote. It tries again when the network fails, and with
+ * the forge's token when the checkout's credentials are refused. A last refusal is
+ * BC_ERROR_READ_ONLY.
+ */
+char *bc_git_talk(BcGit *git, const char *const *arguments, const char *input, GError **error);
+
+/* Fetches @refspecs, one a line, with extra @options (ended by NULL). */
+bool bc_git_fetch(BcGit *git, const char *const *options, const char *refspecs, GError **error);
+
+/* Whether git's message in @error matches the regular expression @pattern. */
+bool bc_git_said(const GError *error, const char *pattern);
+
+#define BC_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
