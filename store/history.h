@@ -3,7 +3,7 @@
 
 #include "store/store.h"
 
-/* One commit's observations of one series, pooled into their median. */
+/* One commit's observations of one series, pooled into their median. New software replaces old. */
 typedef struct {
     double value;
     guint position; /* of the commit, in the history's line */
@@ -16,10 +16,16 @@ typedef struct {
     GArray *points;    /* of BcPoint, oldest first; never empty */
 } BcSeries;
 
+static inline BcPoint *bc_series_last(const BcSeries *series)
+{
+    return &g_array_index(series->points, BcPoint, series->points->len - 1);
+}
+
 typedef struct {
     GPtrArray *commits; /* interned ids, oldest first */
     GPtrArray *runs;    /* of BcRecord, without results: those that count, oldest commit first */
     GPtrArray *series;  /* of BcSeries, in the order first stored */
+    GHashTable *index;  /* private: finds a series by name */
 } BcHistory;
 
 /*
@@ -34,6 +40,10 @@ typedef bool (*BcSeriesFilter)(BcCell *cell, BcMeasure *measure, gconstpointer d
  */
 BcHistory *bc_history_load(BcStore *store, GPtrArray *commits, BcSeriesFilter filter,
                            gconstpointer data, GError **error);
+
+/* A history of one commit, made of whole @records. Its runs stay the caller's. */
+BcHistory *bc_history_of_records(GPtrArray *records);
+
 void bc_history_free(BcHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcHistory, bc_history_free)
 

@@ -46,6 +46,11 @@ cJSON *bc_json_append_object(cJSON *array)
     return object;
 }
 
+const char *bc_json_text(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(cJSON_GetObjectItemCaseSensitive(object, key));
+}
+
 char *bc_json_print(const cJSON *json)
 {
     char *text = cJSON_PrintUnformatted(json);

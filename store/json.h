@@ -18,6 +18,9 @@ void bc_json_add_text(cJSON *object, const char *key, const char *text);
 /* Appends an empty object to @array and returns it. */
 cJSON *bc_json_append_object(cJSON *array);
 
+/* The text at @key, or NULL when it is absent or no string. */
+const char *bc_json_text(const cJSON *object, const char *key);
+
 /* Compact text that ends in a line break; free it with g_free. */
 char *bc_json_print(const cJSON *json);
 

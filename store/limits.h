@@ -9,3 +9,4 @@
 #define BC_MAX_RECORD_BYTES (256 * BC_MIB) /* a record, unpacked */
 #define BC_MAX_NAME_BYTES 4096
 #define BC_MAX_RESULTS 200000 /* series in one run */
+#define BC_MAX_SHARDS 1000

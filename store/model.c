@@ -109,6 +109,23 @@ const char *bc_record_fact(const BcRecord *record, const char *fact)
     return g_tree_lookup(record->environment, fact);
 }
 
+bool bc_fact_is_software(const char *fact)
+{
+    return g_str_equal(fact, "driver") || g_str_equal(fact, "toolkit") ||
+           g_str_has_prefix(fact, "version.");
+}
+
+bool bc_record_same_software(const BcRecord *a, const BcRecord *b)
+{
+    for (GTreeNode *node = g_tree_node_first(a->environment); node; node = g_tree_node_next(node)) {
+        const char *other = bc_record_fact(b, g_tree_node_key(node));
+
+        if (other && other != g_tree_node_value(node) && bc_fact_is_software(g_tree_node_key(node)))
+            return false;
+    }
+    return true;
+}
+
 bool bc_record_failed(const BcRecord *record)
 {
     for (guint i = 0; i < record->results->len; i++)
@@ -131,6 +148,11 @@ void bc_result_add_sample(BcResult *result, double sample)
     if ((n & (n - 1)) == 0)
         result->samples = g_renew(double, result->samples, n ? 2 * n : 1);
     result->samples[result->n_samples++] = sample;
+}
+
+bool bc_result_samples_implied(const BcResult *result)
+{
+    return result->n_samples == 0 || (result->n_samples == 1 && result->basis == BC_BASIS_SAMPLES);
 }
 
 void bc_record_summarise(BcRecord *record)
@@ -203,4 +225,14 @@ gboolean bc_cell_equal(gconstpointer a, gconstpointer b)
 
     return left->suite == right->suite && left->variant == right->variant &&
            left->testbed == right->testbed;
+}
+
+guint bc_series_hash(const BcCell *cell, const BcMeasure *measure)
+{
+    return bc_cell_hash(cell) * 31 + hash_names(measure);
+}
+
+bool bc_measure_comparable(const BcMeasure *a, const BcMeasure *b)
+{
+    return equal_names(a, b) && a->unit == b->unit && a->revision == b->revision;
 }

@@ -108,6 +108,7 @@ typedef struct {
     gint64 shards;
 
     BcOrigin origin;
+    const char *samples_id; /* a hash of the samples, which stands for them in the id */
     bool thinned; /* samples were dropped; values and id are the original's */
 
     GTree *environment; /* fact -> text, both interned */
@@ -137,6 +138,12 @@ void bc_record_remove(BcRecord *record, BcResult *result);
 void bc_record_set_fact(BcRecord *record, const char *fact, const char *text);
 const char *bc_record_fact(const BcRecord *record, const char *fact);
 
+/* Whether a change of @fact may change results: the driver, the toolkit or a reported version. */
+bool bc_fact_is_software(const char *fact);
+
+/* Whether every software fact that both records know is the same in both. */
+bool bc_record_same_software(const BcRecord *a, const BcRecord *b);
+
 /* Whether the run ended badly or holds a failed benchmark, be the cell optional or not. */
 bool bc_record_failed(const BcRecord *record);
 
@@ -144,6 +151,9 @@ bool bc_record_failed(const BcRecord *record);
 bool bc_record_counts(const BcRecord *record);
 
 void bc_result_add_sample(BcResult *result, double sample);
+
+/* Whether the value says all that the samples do, so that they need not be written. */
+bool bc_result_samples_implied(const BcResult *result);
 
 /* Sets each value that rests on samples to their median. Call it after the last sample. */
 void bc_record_summarise(BcRecord *record);
@@ -163,3 +173,9 @@ const char *bc_testbed_backend(const char *testbed);
 
 guint bc_cell_hash(gconstpointer cell);
 gboolean bc_cell_equal(gconstpointer a, gconstpointer b);
+
+/* Hashes a series' five names. */
+guint bc_series_hash(const BcCell *cell, const BcMeasure *measure);
+
+/* Whether two measures have the same names, unit and revision. */
+bool bc_measure_comparable(const BcMeasure *a, const BcMeasure *b);

@@ -3,6 +3,8 @@
 
 #include "store/model.h"
 
+#define BC_ID_DIGITS 32
+
 /* Checks the limits, summarises the samples and sets the id. bc_store_add calls it if needed. */
 bool bc_record_seal(BcRecord *record, GError **error);
 

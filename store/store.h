@@ -29,5 +29,5 @@ bool bc_store_load_results(BcStore *store, BcRecord *record, GError **error);
 /* Records of @commit, oldest first, whole. */
 GPtrArray *bc_store_load(BcStore *store, const char *commit, GError **error);
 
-/* The commits that have a record of @cell, or of any cell if NULL, in the order of arrival. */
-GPtrArray *bc_store_commits(BcStore *store, const BcCell *cell, GError **error);
+/* The commits that have a record, interned, in the order of arrival. */
+GPtrArray *bc_store_commits(BcStore *store, GError **error);

@@ -1,0 +1,114 @@
+#include "report/analysis/policy.h"
+
+#include <string.h>
+
+BcPolicy *bc_policy_new(void)
+{
+    BcPolicy *policy = g_new(BcPolicy, 1);
+
+    policy->rules = g_array_new(false, true, sizeof(BcRule));
+    policy->renames = g_array_new(false, true, sizeof(BcRename));
+    return policy;
+}
+
+void bc_policy_free(BcPolicy *policy)
+{
+    g_array_unref(policy->rules);
+    g_array_unref(policy->renames);
+    g_free(policy);
+}
+
+static bool matches(const char *pattern, const char *name)
+{
+    if (!pattern || pattern == name)
+        return true;
+    return strpbrk(pattern, "*?") && g_pattern_match_simple(pattern, name ? name : "");
+}
+
+bool bc_selector_matches(const BcSelector *selector, const BcCell *cell, const BcMeasure *measure)
+{
+    return matches(selector->suite, cell->suite) && matches(selector->variant, cell->variant) &&
+           matches(selector->testbed, cell->testbed) &&
+           matches(selector->benchmark, measure->benchmark) &&
+           matches(selector->metric, measure->metric);
+}
+
+static const char *renamed(const BcRename *rename, const char *name)
+{
+    if (name == rename->from)
+        return rename->to;
+    if (!name || !rename->from || !rename->to || !g_str_has_suffix(rename->from, "*") ||
+        !g_str_has_suffix(rename->to, "*"))
+        return name;
+
+    size_t prefix = strlen(rename->from) - 1;
+
+    if (strncmp(name, rename->from, prefix) != 0)
+        return name;
+
+    /* With "gemm*" renamed to "gemm_f32*", a name that is already new must stay. */
+    int new_prefix = (int)strlen(rename->to) - 1;
+
+    if ((size_t)new_prefix > prefix && strncmp(name, rename->to, (size_t)new_prefix) == 0)
+        return name;
+
+    g_autofree char *joined = g_strdup_printf("%.*s%s", new_prefix, rename->to, name + prefix);
+
+    return bc_intern(joined);
+}
+
+void bc_policy_rename(const BcPolicy *policy, BcCell *cell, BcMeasure *measure)
+{
+    const char **parts[] = {
+        [BC_PART_SUITE] = &cell->suite,
+        [BC_PART_VARIANT] = &cell->variant,
+        [BC_PART_TESTBED] = &cell->testbed,
+        [BC_PART_BENCHMARK] = measure ? &measure->benchmark : NULL,
+        [BC_PART_METRIC] = measure ? &measure->metric : NULL,
+    };
+
+    /* Suites go first, since the other renames know a suite by its current name. */
+    for (BcPart part = BC_PART_SUITE; part <= BC_PART_METRIC && parts[part]; part++) {
+        for (guint i = 0; i < policy->renames->len; i++) {
+            const BcRename *rename = &g_array_index(policy->renames, BcRename, i);
+
+            if (rename->part == part &&
+                (part == BC_PART_SUITE || !rename->suite || rename->suite == cell->suite))
+                *parts[part] = renamed(rename, *parts[part]);
+        }
+    }
+}
+
+static void choose(bool *flag, BcChoice choice)
+{
+    if (choice != BC_CHOICE_UNSET)
+        *flag = choice == BC_CHOICE_YES;
+}
+
+BcLimits bc_policy_apply(const BcPolicy *policy, const BcCell *cell, BcMeasure *measure)
+{
+    BcLimits limits = { .threshold = -1 };
+    bool own_metric = measure->gated;
+
+    for (guint i = 0; i < policy->rules->len; i++) {
+        const BcRule *rule = &g_array_index(policy->rules, BcRule, i);
+
+        if (!bc_selector_matches(&rule->match, cell, measure))
+            continue;
+        if (rule->threshold >= 0)
+            limits.threshold = rule->threshold;
+        choose(&limits.report_only, rule->report_only);
+
+        /* A rule that names no metric must not turn a benchmark's other metrics around. */
+        if (!rule->match.metric && !own_metric && measure->better != BC_BETTER_UNKNOWN)
+            continue;
+        if (rule->better != BC_BETTER_UNKNOWN) {
+            measure->gated |= measure->better == BC_BETTER_UNKNOWN;
+            measure->better = rule->better;
+        }
+        choose(&measure->gated, rule->gate);
+        choose(&measure->exact, rule->exact);
+    }
+    measure->gated &= measure->better != BC_BETTER_UNKNOWN;
+    return limits;
+}

@@ -1,0 +1,296 @@
+/* Builds histories, one commit at a time. */
+#include "store/history.h"
+
+#include "store/database.h"
+
+/* Looking a series up in a record costs about as much as scanning this many. */
+#define LOOKUP_COST 12
+
+typedef struct {
+    BcHistory *history;
+    GHashTable *pools; /* BcSeries -> GArray of the current commit's values, when it has several */
+} Builder;
+
+/* The stored series of one cell, under its stored names. */
+typedef struct {
+    BcCell cell;
+    guint n_series;
+    GArray *wanted; /* of gint64 keys */
+} StoredCell;
+
+typedef struct {
+    Builder builder;
+    BcStore *store;
+    GHashTable *cells;  /* of StoredCell */
+    GHashTable *by_key; /* a wanted series' key -> its BcSeries */
+    BcQuery *scan, *lookup;
+} Loader;
+
+static guint hash_series(gconstpointer data)
+{
+    const BcSeries *series = data;
+
+    return bc_series_hash(&series->cell, &series->measure);
+}
+
+static gboolean equal_series(gconstpointer a, gconstpointer b)
+{
+    const BcSeries *left = a, *right = b;
+
+    return bc_cell_equal(&left->cell, &right->cell) &&
+           bc_measure_comparable(&left->measure, &right->measure);
+}
+
+static void free_series(gpointer data)
+{
+    BcSeries *series = data;
+
+    g_array_unref(series->points);
+    g_free(series);
+}
+
+static void free_stored_cell(gpointer data)
+{
+    StoredCell *cell = data;
+
+    g_array_unref(cell->wanted);
+    g_free(cell);
+}
+
+static BcHistory *new_history(GPtrArray *runs)
+{
+    BcHistory *history = g_new0(BcHistory, 1);
+
+    history->commits = g_ptr_array_new();
+    history->runs = runs;
+    history->series = g_ptr_array_new();
+    history->index = g_hash_table_new_full(hash_series, equal_series, free_series, NULL);
+    return history;
+}
+
+void bc_history_free(BcHistory *history)
+{
+    g_ptr_array_unref(history->commits);
+    g_ptr_array_unref(history->runs);
+    g_ptr_array_unref(history->series);
+    g_hash_table_unref(history->index);
+    g_free(history);
+}
+
+const BcSeries *bc_history_find(const BcHistory *history, const BcCell *cell,
+                                const BcMeasure *measure)
+{
+    const BcSeries key = { .cell = *cell, .measure = *measure };
+    const BcSeries *series = g_hash_table_lookup(history->index, &key);
+
+    return series && series->points->len > 0 ? series : NULL;
+}
+
+static BcSeries *ensure_series(BcHistory *history, const BcCell *cell, const BcMeasure *measure)
+{
+    const BcSeries key = { .cell = *cell, .measure = *measure };
+    BcSeries *series = g_hash_table_lookup(history->index, &key);
+
+    if (!series) {
+        series = g_memdup2(&key, sizeof key);
+        series->points = g_array_new(false, false, sizeof(BcPoint));
+        g_ptr_array_add(history->series, series);
+        g_hash_table_add(history->index, series);
+    }
+    series->measure = *measure;
+    return series;
+}
+
+static GHashTable *new_pools(void)
+{
+    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+}
+
+/* Adds a value of the history's last run, which is of its last commit. */
+static void observe(Builder *builder, BcSeries *series, double value)
+{
+    GPtrArray *runs = builder->history->runs;
+    const BcPoint point = { value, builder->history->commits->len - 1, runs->len - 1 };
+    BcPoint *last = series->points->len > 0 ? bc_series_last(series) : NULL;
+
+    if (!last || last->position != point.position) {
+        g_array_append_val(series->points, point);
+        return;
+    }
+
+    GArray *pool = g_hash_table_lookup(builder->pools, series);
+
+    if (!pool) {
+        pool = g_array_new(false, false, sizeof(double));
+        g_array_append_val(pool, last->value);
+        g_hash_table_insert(builder->pools, series, pool);
+    }
+    if (!bc_record_same_software(runs->pdata[last->run], runs->pdata[point.run]))
+        g_array_set_size(pool, 0);
+    g_array_append_val(pool, value);
+    last->run = point.run;
+}
+
+static gboolean settle_pool(gpointer series, gpointer values, G_GNUC_UNUSED gpointer data)
+{
+    const GArray *pool = values;
+
+    bc_series_last(series)->value = bc_median((const double *)pool->data, pool->len);
+    return true;
+}
+
+static void end_commit(Builder *builder)
+{
+    g_hash_table_foreach_remove(builder->pools, settle_pool, NULL);
+}
+
+static void drop_empty_series(BcHistory *history)
+{
+    guint kept = 0;
+
+    for (guint i = 0; i < history->series->len; i++)
+        if (((const BcSeries *)history->series->pdata[i])->points->len > 0)
+            history->series->pdata[kept++] = history->series->pdata[i];
+    g_ptr_array_set_size(history->series, (int)kept);
+}
+
+BcHistory *bc_history_of_records(GPtrArray *records)
+{
+    g_autoptr(GHashTable) pools = new_pools();
+    Builder builder = { new_history(g_ptr_array_new()), pools };
+
+    g_ptr_array_add(builder.history->commits, NULL);
+    for (guint i = 0; i < records->len; i++) {
+        BcRecord *record = records->pdata[i];
+
+        g_ptr_array_add(builder.history->runs, record);
+        for (guint k = 0; k < record->results->len; k++) {
+            const BcResult *result = record->results->pdata[k];
+
+            if (result->status == BC_STATUS_OK)
+                observe(&builder, ensure_series(builder.history, &record->cell, &result->measure),
+                        result->value);
+        }
+    }
+    end_commit(&builder);
+    return builder.history;
+}
+
+static bool choose_series(Loader *loader, BcSeriesFilter filter, gconstpointer data, GError **error)
+{
+    g_autofree char *sql =
+        g_strdup_printf("SELECT key, %s, %s FROM series ORDER BY key",
+                        bc_db_columns(bc_cell_fields), bc_db_columns(bc_measure_fields));
+    g_autoptr(BcQuery) query = bc_db_query(loader->store, sql, error);
+    int step;
+
+    if (!query)
+        return false;
+    while ((step = sqlite3_step(query)) == SQLITE_ROW) {
+        gint64 key = sqlite3_column_int64(query, 0);
+        BcCell cell;
+        BcMeasure measure;
+
+        bc_db_read_fields(query, bc_db_read_fields(query, 1, bc_cell_fields, &cell),
+                          bc_measure_fields, &measure);
+
+        StoredCell *stored = g_hash_table_lookup(loader->cells, &cell);
+
+        if (!stored) {
+            stored = g_new(StoredCell, 1);
+            *stored = (StoredCell){ cell, 0, g_array_new(false, false, sizeof key) };
+            g_hash_table_add(loader->cells, stored);
+        }
+        stored->n_series++;
+        if (!filter || filter(&cell, &measure, data)) {
+            g_array_append_val(stored->wanted, key);
+            g_hash_table_insert(loader->by_key, GSIZE_TO_POINTER(key),
+                                ensure_series(loader->builder.history, &cell, &measure));
+        }
+    }
+    return bc_db_finished(loader->store, step, error);
+}
+
+static bool observe_rows(Loader *loader, BcQuery *bound, GError **error)
+{
+    g_autoptr(BcQuery) query = bound;
+    int step;
+
+    while ((step = sqlite3_step(query)) == SQLITE_ROW) {
+        BcSeries *series =
+            g_hash_table_lookup(loader->by_key, GSIZE_TO_POINTER(sqlite3_column_int64(query, 0)));
+
+        if (series)
+            observe(&loader->builder, series, sqlite3_column_double(query, 1));
+    }
+    return bc_db_finished(loader->store, step, error);
+}
+
+static bool load_run(Loader *loader, const BcRecord *record, GError **error)
+{
+    const StoredCell *cell = g_hash_table_lookup(loader->cells, &record->cell);
+
+    if (!cell)
+        return true;
+    if (cell->wanted->len * LOOKUP_COST > cell->n_series) {
+        bc_db_bind_text(loader->scan, 1, record->id);
+        return observe_rows(loader, loader->scan, error);
+    }
+    bc_db_bind_text(loader->lookup, 1, record->id);
+    for (guint i = 0; i < cell->wanted->len; i++) {
+        sqlite3_bind_int64(loader->lookup, 2, g_array_index(cell->wanted, gint64, i));
+        if (!observe_rows(loader, loader->lookup, error))
+            return false;
+    }
+    return true;
+}
+
+static bool load_commit(Loader *loader, const char *commit, GError **error)
+{
+    BcHistory *history = loader->builder.history;
+    g_autoptr(GPtrArray) records = bc_store_list(loader->store, commit, error);
+
+    if (!records)
+        return false;
+    g_ptr_array_add(history->commits, (gpointer)commit);
+    while (records->len > 0) {
+        g_autoptr(BcRecord) record = g_ptr_array_steal_index(records, 0);
+
+        if (!bc_record_counts(record))
+            continue;
+
+        const BcRecord *run = record;
+
+        g_ptr_array_add(history->runs, g_steal_pointer(&record));
+        if (!load_run(loader, run, error))
+            return false;
+    }
+    end_commit(&loader->builder);
+    return true;
+}
+
+#define SELECT_VALUES                                                                              \
+    "SELECT series, value FROM result"                                                             \
+    " WHERE record = (SELECT key FROM record WHERE id = ?) AND value IS NOT NULL"
+
+BcHistory *bc_history_load(BcStore *store, GPtrArray *commits, BcSeriesFilter filter,
+                           gconstpointer data, GError **error)
+{
+    g_autoptr(BcHistory) history = new_history(bc_records_new());
+    g_autoptr(GHashTable) pools = new_pools();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) cells =
+        g_hash_table_new_full(bc_cell_hash, bc_cell_equal, free_stored_cell, NULL);
+    g_autoptr(BcTransaction) snapshot = bc_db_begin(store, BC_STORE_READ, error);
+    Loader loader = { { history, pools }, store, cells, by_key, NULL, NULL };
+
+    if (!snapshot || !(loader.scan = bc_db_query(store, SELECT_VALUES, error)) ||
+        !(loader.lookup = bc_db_query(store, SELECT_VALUES " AND series = ?", error)) ||
+        !choose_series(&loader, filter, data, error))
+        return NULL;
+    for (guint i = 0; i < commits->len; i++)
+        if (!load_commit(&loader, commits->pdata[i], error))
+            return NULL;
+    drop_empty_series(history);
+    return g_steal_pointer(&history);
+}

@@ -1,0 +1,171 @@
+/* A record's identity: what makes it valid, and the hash that names it. */
+#include "store/record.h"
+
+#include "store/fields.h"
+#include "store/limits.h"
+
+#include <math.h>
+#include <string.h>
+
+static void hash_text(GChecksum *sum, const char *text)
+{
+    g_checksum_update(sum, (const guchar *)text, (gssize)strlen(text) + 1);
+}
+
+static void hash_integer(GChecksum *sum, gint64 integer)
+{
+    gint64 little = GINT64_TO_LE(integer);
+
+    g_checksum_update(sum, (const guchar *)&little, sizeof little);
+}
+
+static void hash_double(GChecksum *sum, double value)
+{
+    gint64 bits;
+
+    memcpy(&bits, &value, sizeof bits);
+    hash_integer(sum, bits);
+}
+
+/* Defaults are left out, so that a field added later changes no existing id. */
+static void hash_fields(GChecksum *sum, const BcField *fields, const void *base)
+{
+    for (const BcField *field = fields; field->name; field++) {
+        if (field->outside_id || bc_field_is_default(field, base))
+            continue;
+        hash_text(sum, field->name);
+        if (bc_field_is_text(field))
+            hash_text(sum, bc_field_text(field, base));
+        else
+            hash_integer(sum, bc_field_integer(field, base));
+    }
+    hash_text(sum, "");
+}
+
+static const char *finish_hash(GChecksum *sum)
+{
+    g_autofree char *digits = g_strndup(g_checksum_get_string(sum), BC_ID_DIGITS);
+
+    return bc_intern(digits);
+}
+
+static const char *hash_samples(GPtrArray *results)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+
+    for (guint i = 0; i < results->len; i++) {
+        const BcResult *result = results->pdata[i];
+
+        hash_integer(sum, result->n_samples);
+        for (guint k = 0; k < result->n_samples; k++)
+            hash_double(sum, result->samples[k]);
+    }
+    return finish_hash(sum);
+}
+
+static const char *hash_record(const BcRecord *record, GPtrArray *results)
+{
+    g_autoptr(GChecksum) sum = g_checksum_new(G_CHECKSUM_SHA256);
+    BcRecord header = *record;
+
+    if (header.imported)
+        header.started = header.attempt = 0;
+    hash_fields(sum, bc_record_fields, &header);
+    for (GTreeNode *node = g_tree_node_first(record->environment); node;
+         node = g_tree_node_next(node)) {
+        hash_text(sum, g_tree_node_key(node));
+        hash_text(sum, g_tree_node_value(node));
+    }
+    hash_text(sum, "");
+    for (guint i = 0; i < results->len; i++) {
+        const BcResult *result = results->pdata[i];
+
+        hash_fields(sum, bc_measure_fields, &result->measure);
+        hash_fields(sum, bc_result_fields, result);
+        hash_double(sum, result->value);
+    }
+    return finish_hash(sum);
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    const BcMeasure *left = *(BcMeasure *const *)a, *right = *(BcMeasure *const *)b;
+
+    return left->benchmark != right->benchmark ? strcmp(left->benchmark, right->benchmark)
+                                               : g_strcmp0(left->metric, right->metric);
+}
+
+/* Brings a result to the one form that both the store and the file read back unchanged. */
+static void normalise(BcResult *result, bool thinned)
+{
+    bool finite = isfinite(result->value);
+
+    /* Adding zero turns -0 into 0, as SQLite does. */
+    result->value += 0.0;
+    for (guint i = 0; i < result->n_samples; i++) {
+        result->samples[i] += 0.0;
+        finite = finite && isfinite(result->samples[i]);
+    }
+    if (result->status == BC_STATUS_OK && !finite) {
+        result->status = BC_STATUS_FAILED;
+        result->note = bc_intern("its value is not a finite number");
+    }
+    if (result->status != BC_STATUS_OK) {
+        result->value = 0;
+        result->n_samples = 0;
+    } else if (result->basis == BC_BASIS_SAMPLES && result->n_samples == 0 && !thinned) {
+        bc_result_add_sample(result, result->value);
+    }
+}
+
+static bool check_names(const BcField *fields, const void *base, GError **error)
+{
+    for (const BcField *field = fields; field->name; field++) {
+        const char *name = field->type == BC_FIELD_TEXT ? bc_field_text(field, base) : NULL;
+
+        if (name && strlen(name) > BC_MAX_NAME_BYTES)
+            return BC_FAIL(error, BC_ERROR_LIMIT, "the %s '%.40s...' is over %d bytes; shorten it",
+                           field->name, name, BC_MAX_NAME_BYTES);
+    }
+    return true;
+}
+
+bool bc_record_seal(BcRecord *record, GError **error)
+{
+    g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(record->results->len);
+
+    if (!record->commit || !record->cell.suite)
+        return BC_FAIL(error, BC_ERROR_FORMAT, "a run needs a commit and a suite");
+    if (record->shards < 0 || record->shards > BC_MAX_SHARDS || record->shard < 0 ||
+        record->shard > record->shards)
+        return BC_FAIL(error, BC_ERROR_LIMIT, "a run is one of at most %d shards", BC_MAX_SHARDS);
+    if (record->results->len > BC_MAX_RESULTS)
+        return BC_FAIL(error, BC_ERROR_LIMIT, "a run holds over %d series; split its suite",
+                       BC_MAX_RESULTS);
+    if (!check_names(bc_cell_fields, &record->cell, error))
+        return false;
+
+    bc_record_summarise(record);
+    for (guint i = 0; i < record->results->len; i++) {
+        BcResult *result = record->results->pdata[i];
+
+        if (!result->measure.benchmark)
+            return BC_FAIL(error, BC_ERROR_FORMAT, "a result needs a benchmark name");
+        if (!check_names(bc_measure_fields, &result->measure, error))
+            return false;
+        normalise(result, record->thinned);
+        g_ptr_array_add(sorted, result);
+    }
+    g_ptr_array_sort(sorted, compare_names);
+    if (!record->thinned)
+        record->samples_id = hash_samples(sorted);
+    record->id = hash_record(record, sorted);
+    return true;
+}
+
+void bc_record_thin(BcRecord *record)
+{
+    for (guint i = 0; i < record->results->len; i++)
+        ((BcResult *)record->results->pdata[i])->n_samples = 0;
+    record->thinned = true;
+}

@@ -1,0 +1,169 @@
+/* The record file: one gzipped JSON object. docs/stored-data.md describes it. */
+#include "store/record.h"
+
+#include "store/fields.h"
+#include "store/limits.h"
+
+#include <gio/gio.h>
+#include <math.h>
+
+#define FORMAT_VERSION 1
+
+/* cJSON needs about 100 bytes for each value, however short its text. */
+#define MAX_VALUES (16 * BC_MIB)
+
+static void add_fields(cJSON *object, const BcField *fields, const void *base)
+{
+    for (const BcField *field = fields; field->name; field++) {
+        if (bc_field_is_default(field, base))
+            continue;
+        if (bc_field_is_text(field))
+            bc_json_add_text(object, field->name, bc_field_text(field, base));
+        else if (field->type == BC_FIELD_FLAG)
+            cJSON_AddTrueToObject(object, field->name);
+        else
+            bc_json_add_number(object, field->name, (double)bc_field_integer(field, base));
+    }
+}
+
+static bool take_fields(const cJSON *object, const BcField *fields, void *base)
+{
+    for (const BcField *field = fields; field->name; field++) {
+        const cJSON *item = cJSON_GetObjectItemCaseSensitive(object, field->name);
+
+        if (!item)
+            continue;
+        if (bc_field_is_text(field)) {
+            if (!cJSON_IsString(item) || !bc_field_set_text(field, base, item->valuestring))
+                return false;
+        } else if (cJSON_IsNumber(item) && fabs(item->valuedouble) <= 0x1p53) {
+            bc_field_set_integer(field, base, (gint64)item->valuedouble);
+        } else {
+            bc_field_set_integer(field, base, cJSON_IsTrue(item));
+        }
+    }
+    return true;
+}
+
+/* Stops as soon as the output is over @limit, which the caller sees by its size. */
+static GBytes *convert(GConverter *converter, GBytes *input, size_t limit, GError **error)
+{
+    g_autoptr(GInputStream) source = g_memory_input_stream_new_from_bytes(input);
+    g_autoptr(GInputStream) stream = g_converter_input_stream_new(source, converter);
+    g_autoptr(GByteArray) output = g_byte_array_new();
+    guint8 chunk[16384];
+    gssize got;
+
+    do {
+        got = g_input_stream_read(stream, chunk, sizeof chunk, NULL, error);
+        if (got < 0)
+            return NULL;
+        g_byte_array_append(output, chunk, (guint)got);
+    } while (got > 0 && output->len <= limit);
+    return g_byte_array_free_to_bytes(g_steal_pointer(&output));
+}
+
+GBytes *bc_record_encode(const BcRecord *record)
+{
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+
+    bc_json_add_number(json, "format", FORMAT_VERSION);
+    add_fields(json, bc_record_fields, record);
+    cJSON_AddItemToObject(json, "environment", bc_environment_to_json(record));
+
+    cJSON *results = cJSON_AddArrayToObject(json, "results");
+
+    for (guint i = 0; i < record->results->len; i++) {
+        const BcResult *result = record->results->pdata[i];
+        cJSON *row = bc_json_append_object(results);
+
+        add_fields(row, bc_measure_fields, &result->measure);
+        add_fields(row, bc_result_fields, result);
+        if (result->status == BC_STATUS_OK)
+            bc_json_add_number(row, "value", result->value);
+        if (!bc_result_samples_implied(result))
+            cJSON_AddItemToObject(row, "samples",
+                                  bc_json_numbers(result->samples, result->n_samples));
+    }
+
+    char *text = bc_json_print(json);
+    g_autoptr(GBytes) plain = g_bytes_new_take(text, strlen(text));
+    g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, -1);
+
+    return convert(G_CONVERTER(gzip), plain, G_MAXSIZE, NULL);
+}
+
+static bool take_result(BcRecord *record, const cJSON *row)
+{
+    BcResult *result =
+        bc_record_ensure(record, bc_json_text(row, "benchmark"), bc_json_text(row, "metric"));
+    const cJSON *samples = cJSON_GetObjectItemCaseSensitive(row, "samples"), *sample;
+
+    result->value = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(row, "value"));
+    if (!record->thinned)
+        cJSON_ArrayForEach (sample, samples)
+            bc_result_add_sample(result, cJSON_GetNumberValue(sample));
+    return take_fields(row, bc_measure_fields, &result->measure) &&
+           take_fields(row, bc_result_fields, result);
+}
+
+static bool take_record(BcRecord *record, const cJSON *json, GError **error)
+{
+    double format = cJSON_GetNumberValue(cJSON_GetObjectItemCaseSensitive(json, "format"));
+    const cJSON *results = cJSON_GetObjectItemCaseSensitive(json, "results"), *row;
+
+    if (format > FORMAT_VERSION)
+        return BC_FAIL(error, BC_ERROR_FORMAT,
+                       "the record is in the newer format %g; upgrade benchctl", format);
+    if (format != FORMAT_VERSION || !take_fields(json, bc_record_fields, record))
+        return BC_FAIL(error, BC_ERROR_FORMAT, "damaged record: this is not a record's JSON");
+
+    bc_environment_from_json(record, cJSON_GetObjectItemCaseSensitive(json, "environment"));
+    cJSON_ArrayForEach (row, results)
+        if (!take_result(record, row))
+            return BC_FAIL(error, BC_ERROR_FORMAT, "damaged record: a result is malformed");
+
+    const char *claimed = record->id;
+
+    if (!bc_record_seal(record, error))
+        return false;
+    if (record->id != claimed)
+        return BC_FAIL(error, BC_ERROR_FORMAT, "damaged record: its content does not match its id");
+    return true;
+}
+
+static bool decode(BcRecord *record, GBytes *file, GError **error)
+{
+    g_autoptr(GZlibDecompressor) gunzip = g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GBytes) plain = convert(G_CONVERTER(gunzip), file, BC_MAX_RECORD_BYTES, &cause);
+    gsize size, values = 0;
+
+    if (!plain)
+        return BC_FAIL(error, BC_ERROR_FORMAT, "damaged record: it does not unpack (%s)",
+                       cause->message);
+
+    const char *text = g_bytes_get_data(plain, &size);
+
+    for (gsize i = 0; i < size; i++)
+        values += text[i] == ',' || text[i] == '[' || text[i] == '{';
+    if (size > BC_MAX_RECORD_BYTES || values > MAX_VALUES)
+        return BC_FAIL(error, BC_ERROR_LIMIT,
+                       "the record unpacks to more than %zu MiB or %zu values",
+                       BC_MAX_RECORD_BYTES / BC_MIB, MAX_VALUES);
+
+    g_autoptr(cJSON) json = cJSON_ParseWithLength(text, size);
+
+    return take_record(record, json, error);
+}
+
+BcRecord *bc_record_decode(GBytes *file, const char *name, GError **error)
+{
+    g_autoptr(BcRecord) record = bc_record_new();
+
+    if (!decode(record, file, error)) {
+        g_prefix_error(error, "%s: ", name);
+        return NULL;
+    }
+    return g_steal_pointer(&record);
+}

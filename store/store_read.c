@@ -1,0 +1,98 @@
+/* Reading records from the store. */
+#include "store/database.h"
+
+#include <string.h>
+
+GPtrArray *bc_store_list(BcStore *store, const char *commit, GError **error)
+{
+    g_autofree char *sql =
+        g_strconcat("SELECT ", bc_db_columns(bc_record_fields), ", environment FROM record",
+                    commit ? " WHERE \"commit\" = ?" : "", " ORDER BY started, key", NULL);
+    g_autoptr(BcQuery) query = bc_db_query(store, sql, error);
+    g_autoptr(GPtrArray) records = bc_records_new();
+    int step;
+
+    if (!query)
+        return NULL;
+    if (commit)
+        bc_db_bind_text(query, 1, commit);
+    while ((step = sqlite3_step(query)) == SQLITE_ROW) {
+        BcRecord *record = bc_record_new();
+        int column = bc_db_read_fields(query, 0, bc_record_fields, record);
+        g_autoptr(cJSON) facts = cJSON_Parse((const char *)sqlite3_column_text(query, column));
+
+        bc_environment_from_json(record, facts);
+        g_ptr_array_add(records, record);
+    }
+    return bc_db_finished(store, step, error) ? g_steal_pointer(&records) : NULL;
+}
+
+static void read_result(BcQuery *query, BcRecord *record)
+{
+    BcMeasure measure = { 0 };
+    int at = bc_db_read_fields(query, 0, bc_measure_fields, &measure);
+    BcResult *result = bc_record_ensure(record, measure.benchmark, measure.metric);
+
+    result->measure = measure;
+    result->value = sqlite3_column_double(query, at);
+    result->status = MIN((guint)sqlite3_column_int(query, at + 1), BC_STATUS_FAILED);
+    result->basis = MIN((guint)sqlite3_column_int(query, at + 2), BC_BASIS_MEAN);
+    result->note = bc_db_text(query, at + 3);
+
+    const char *blob = sqlite3_column_blob(query, at + 4);
+    size_t n = (size_t)sqlite3_column_bytes(query, at + 4) / sizeof(double);
+
+    for (size_t i = 0; i < n; i++) {
+        double sample;
+
+        memcpy(&sample, blob + i * sizeof sample, sizeof sample);
+        bc_result_add_sample(result, sample);
+    }
+    if (n == 0 && result->status == BC_STATUS_OK && result->basis == BC_BASIS_SAMPLES &&
+        !record->thinned)
+        bc_result_add_sample(result, result->value);
+}
+
+bool bc_store_load_results(BcStore *store, BcRecord *record, GError **error)
+{
+    g_autofree char *sql = g_strconcat(
+        "SELECT ", bc_db_columns(bc_measure_fields),
+        ", value, status, basis, note, doubles FROM result"
+        " JOIN series ON series.key = result.series LEFT JOIN sample USING (record, series)"
+        " WHERE result.record = (SELECT key FROM record WHERE id = ?) ORDER BY result.series",
+        NULL);
+    g_autoptr(BcQuery) query = bc_db_query(store, sql, error);
+    int step;
+
+    if (!query)
+        return false;
+    bc_db_bind_text(query, 1, record->id);
+    while ((step = sqlite3_step(query)) == SQLITE_ROW)
+        read_result(query, record);
+    return bc_db_finished(store, step, error);
+}
+
+GPtrArray *bc_store_load(BcStore *store, const char *commit, GError **error)
+{
+    g_autoptr(BcTransaction) snapshot = bc_db_begin(store, BC_STORE_READ, error);
+    g_autoptr(GPtrArray) records = snapshot ? bc_store_list(store, commit, error) : NULL;
+
+    for (guint i = 0; records && i < records->len; i++)
+        if (!bc_store_load_results(store, records->pdata[i], error))
+            return NULL;
+    return g_steal_pointer(&records);
+}
+
+GPtrArray *bc_store_commits(BcStore *store, GError **error)
+{
+    g_autoptr(BcQuery) query = bc_db_query(
+        store, "SELECT \"commit\" FROM record GROUP BY \"commit\" ORDER BY min(key)", error);
+    g_autoptr(GPtrArray) commits = g_ptr_array_new();
+    int step;
+
+    if (!query)
+        return NULL;
+    while ((step = sqlite3_step(query)) == SQLITE_ROW)
+        g_ptr_array_add(commits, (gpointer)bc_db_text(query, 0));
+    return bc_db_finished(store, step, error) ? g_steal_pointer(&commits) : NULL;
+}

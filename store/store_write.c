@@ -1,0 +1,177 @@
+/* Adding records to the store. */
+#include "store/database.h"
+#include "store/record.h"
+
+#include <string.h>
+
+/* The sample blobs are the machine's own doubles. */
+G_STATIC_ASSERT(G_BYTE_ORDER == G_LITTLE_ENDIAN);
+
+typedef struct {
+    BcCell cell;
+    BcMeasure measure;
+    gint64 key;
+} KnownSeries;
+
+typedef struct {
+    BcStore *store;
+    GHashTable *known; /* of KnownSeries */
+    BcQuery *add_record, *add_series, *add_result, *add_samples;
+} Writer;
+
+static guint hash_series(gconstpointer data)
+{
+    const KnownSeries *series = data;
+
+    return bc_series_hash(&series->cell, &series->measure);
+}
+
+static gboolean equal_series(gconstpointer a, gconstpointer b)
+{
+    const KnownSeries *left = a, *right = b;
+    const BcMeasure *l = &left->measure, *r = &right->measure;
+
+    return bc_cell_equal(&left->cell, &right->cell) && bc_measure_comparable(l, r) &&
+           l->better == r->better && l->gated == r->gated && l->exact == r->exact;
+}
+
+static bool find_series(Writer *writer, const BcCell *cell, const BcMeasure *measure, gint64 *key,
+                        GError **error)
+{
+    KnownSeries series = { .cell = *cell, .measure = *measure };
+    const KnownSeries *known = g_hash_table_lookup(writer->known, &series);
+
+    if (known) {
+        *key = known->key;
+        return true;
+    }
+
+    g_autoptr(BcQuery) query = writer->add_series;
+
+    bc_db_bind_fields(query, bc_db_bind_fields(query, 1, bc_cell_fields, cell), bc_measure_fields,
+                      measure);
+    if (sqlite3_step(query) != SQLITE_ROW)
+        return bc_db_fail(writer->store, error);
+    *key = series.key = sqlite3_column_int64(query, 0);
+    g_hash_table_add(writer->known, g_memdup2(&series, sizeof series));
+    return true;
+}
+
+static bool add_result(Writer *writer, gint64 record_key, const BcCell *cell,
+                       const BcResult *result, GError **error)
+{
+    BcQuery *query = writer->add_result;
+    gint64 series_key = 0;
+
+    if (!find_series(writer, cell, &result->measure, &series_key, error))
+        return false;
+
+    sqlite3_bind_int64(query, 1, record_key);
+    sqlite3_bind_int64(query, 2, series_key);
+    if (result->status == BC_STATUS_OK)
+        sqlite3_bind_double(query, 3, result->value);
+    else
+        sqlite3_bind_null(query, 3);
+    sqlite3_bind_int(query, 4, result->status);
+    sqlite3_bind_int(query, 5, result->basis);
+    bc_db_bind_text(query, 6, result->note);
+    if (!bc_db_run(writer->store, query, error))
+        return false;
+    if (bc_result_samples_implied(result))
+        return true;
+
+    query = writer->add_samples;
+    sqlite3_bind_int64(query, 1, record_key);
+    sqlite3_bind_int64(query, 2, series_key);
+    sqlite3_bind_blob64(query, 3, result->samples, result->n_samples * sizeof(double),
+                        SQLITE_STATIC);
+    return bc_db_run(writer->store, query, error);
+}
+
+static bool update_known(BcStore *store, const char *sql, const BcRecord *record, GError **error)
+{
+    BcQuery *query = bc_db_query(store, sql, error);
+
+    if (!query)
+        return false;
+    bc_db_bind_text(query, 1, record->id);
+    return bc_db_run(store, query, error);
+}
+
+/* A fork that hands in a copy of a trusted record must not take it out of the baseline. */
+static bool meet_again(BcStore *store, const BcRecord *record, GError **error)
+{
+    static const char trust[] = "UPDATE record SET fork = 0 WHERE id = ? AND fork";
+    static const char thin[] = "UPDATE record SET thinned = 1 WHERE id = ?";
+    static const char drop_samples[] =
+        "DELETE FROM sample WHERE record = (SELECT key FROM record WHERE id = ?)";
+
+    if (record->origin.fork)
+        return true;
+    return update_known(store, trust, record, error) &&
+           (!record->thinned || (update_known(store, thin, record, error) &&
+                                 update_known(store, drop_samples, record, error)));
+}
+
+static bool add_record(Writer *writer, const BcRecord *record, guint *added, GError **error)
+{
+    g_autoptr(cJSON) facts = bc_environment_to_json(record);
+    g_autofree char *environment = g_strchomp(bc_json_print(facts));
+    BcQuery *query = writer->add_record;
+
+    bc_db_bind_text(query, bc_db_bind_fields(query, 1, bc_record_fields, record), environment);
+    if (!bc_db_run(writer->store, query, error))
+        return false;
+    if (sqlite3_changes(writer->store->db) == 0)
+        return meet_again(writer->store, record, error);
+
+    gint64 key = sqlite3_last_insert_rowid(writer->store->db);
+
+    for (guint i = 0; i < record->results->len; i++)
+        if (!add_result(writer, key, &record->cell, record->results->pdata[i], error))
+            return false;
+    ++*added;
+    return true;
+}
+
+static bool prepare(Writer *writer, GError **error)
+{
+    BcStore *store = writer->store;
+    g_autofree char *record =
+        g_strdup_printf("INSERT INTO record (%s, environment) VALUES (%s, ?) ON CONFLICT DO NOTHING",
+                        bc_db_columns(bc_record_fields), bc_db_parameters(bc_record_fields));
+    /* The update changes nothing; it makes an existing row return its key. */
+    g_autofree char *series = g_strdup_printf(
+        "INSERT INTO series (%s, %s) VALUES (%s, %s) ON CONFLICT DO UPDATE SET gated = gated"
+        " RETURNING key",
+        bc_db_columns(bc_cell_fields), bc_db_columns(bc_measure_fields),
+        bc_db_parameters(bc_cell_fields), bc_db_parameters(bc_measure_fields));
+
+    return (writer->add_record = bc_db_query(store, record, error)) &&
+           (writer->add_series = bc_db_query(store, series, error)) &&
+           (writer->add_result =
+                bc_db_query(store, "INSERT INTO result VALUES (?, ?, ?, ?, ?, ?)", error)) &&
+           (writer->add_samples = bc_db_query(store, "INSERT INTO sample VALUES (?, ?, ?)", error));
+}
+
+bool bc_store_add(BcStore *store, BcRecord *const *records, guint n, guint *added, GError **error)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new_full(hash_series, equal_series, g_free, NULL);
+    Writer writer = { .store = store, .known = known };
+    guint count = 0;
+
+    for (guint i = 0; i < n; i++)
+        if (!records[i]->id && !bc_record_seal(records[i], error))
+            return false;
+
+    g_autoptr(BcTransaction) transaction = bc_db_begin(store, BC_STORE_WRITE, error);
+
+    if (!transaction || !prepare(&writer, error))
+        return false;
+    for (guint i = 0; i < n; i++)
+        if (!add_record(&writer, records[i], &count, error))
+            return false;
+    if (added)
+        *added = count;
+    return bc_db_commit(&transaction, error);
+}
