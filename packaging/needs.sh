@@ -1,0 +1,97 @@
+# shellcheck shell=bash disable=SC2034
+# What each command of ./dev needs, and how it is installed. ./dev sources this.
+
+libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev libcurl4-openssl-dev
+    libarchive-dev libvulkan-dev)
+for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
+for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
+for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers
+    cmark-gfm valgrind)
+for_hip=(hipcc libamdhip64-dev rocm-device-libs)
+for_slow_tests=(patchelf rsync zip man-db zsh "${for_hip[@]}")
+for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
+
+# Servers and pipeline runners that Debian lacks. Only the named programs are put on PATH.
+conda_tools=(act actionlint gitea nodejs=22)
+npm_tools=(gitlab-ci-local@4.75.1 @octokit/openapi@24.0.0 @stoplight/prism-cli@5.14.2)
+tool_programs=(act actionlint gitea node npm gitlab-ci-local prism)
+
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/benchctl-dev
+PATH=$cache/bin:$PATH
+
+say() {
+    echo "dev: $*" >&2
+}
+
+need_debian() {
+    local missing as_root=(env DEBIAN_FRONTEND=noninteractive)
+    if ! command -v apt-get >/dev/null; then
+        say "this is not Debian or Ubuntu; install the likes of: $*"
+        return
+    fi
+    mapfile -t missing < <(printf '%s\n' "$@" | sort -u | grep -vxFf <(
+        dpkg-query -Wf '${db:Status-Status} ${Package}\n' | sed -n 's/^installed //p'
+    ))
+    [ ${#missing[@]} -gt 0 ] || return 0
+    say "installing with apt-get: ${missing[*]}"
+    [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get -qq update >&2
+    "${as_root[@]}" apt-get -qq -o DPkg::Lock::Timeout=300 install -y --no-install-recommends \
+        "${missing[@]}" >/dev/null
+}
+
+# Whether FOLDER was filled from this list of packages.
+holds() {
+    [ "$(cat "$1/.packages" 2>/dev/null)" = "${*:2}" ]
+}
+
+# need_conda FOLDER PACKAGE...
+need_conda() {
+    ! holds "$@" || return 0
+    if ! command -v micromamba >/dev/null; then
+        say "install micromamba first; it is needed to fetch ${*:2}"
+        exit 2
+    fi
+    say "installing from conda-forge into $1: ${*:2}"
+    rm -rf "$1"
+    micromamba create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${@:2}"
+    echo "${*:2}" >"$1/.packages"
+}
+
+# expose FOLDER PROGRAM...
+expose() {
+    local program
+    mkdir -p "$cache/bin"
+    for program in "${@:2}"; do ln -sf "$1/bin/$program" "$cache/bin/"; done
+}
+
+need_test_tools() {
+    local tools=$cache/tools
+    need_conda "$tools" "${conda_tools[@]}"
+    expose "$tools" "${tool_programs[@]}"
+    ! holds "$tools/lib" "${npm_tools[@]}" || return 0
+    say "installing from npm into $tools: ${npm_tools[*]}"
+    npm install --global --prefix "$tools" --no-fund --no-audit --loglevel error "${npm_tools[@]}"
+    echo "${npm_tools[*]}" >"$tools/lib/.packages"
+}
+
+need_cuda() {
+    if ! command -v nvcc >/dev/null; then
+        need_conda "$cache/nvcc" cuda-nvcc-impl cuda-cudart-dev cuda-version=12.9
+        export CUDACXX=$cache/nvcc/bin/nvcc
+    fi
+    if ! command -v cuobjdump >/dev/null; then
+        need_conda "$cache/cuobjdump" cuda-cuobjdump cuda-version=13.0
+        expose "$cache/cuobjdump" cuobjdump
+    fi
+}
+
+need_sysroot() {
+    local packages=(libc6-dev libgcc-12-dev "${libraries[@]}")
+    need_debian "${for_aarch64[@]}"
+    ! holds "$1" "${packages[@]}" || return 0
+    say "unpacking arm64 packages into $1: ${packages[*]}"
+    rm -rf "$1"
+    packaging/sysroot.sh "$1" "${packages[@]}"
+    echo "${packages[*]}" >"$1/.packages"
+}
