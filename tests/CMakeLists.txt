@@ -5,3 +5,7 @@ foreach(source ${units})
   add_executable(unit-${name} "${source}")
   target_link_libraries(unit-${name} PRIVATE report)
 endforeach()
+
+# Named and placed so that machines.py can put it on the library path as NVIDIA's.
+add_library(nvidia-ml SHARED standins/nvml.c)
+set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY standins)
