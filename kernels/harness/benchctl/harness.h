@@ -68,7 +68,8 @@ BcDevice bc_cpu_device(void);
 
 /*
  * Reads the command line and opens @device. @flags is NULL or ends with an empty row.
- * Returns NULL after printing why the program cannot run. After --help it exits.
+ * Returns NULL after printing why the program cannot run; run and finish accept that.
+ * After --help it exits.
  */
 BcHarness *bc_harness_new(int argc, char **argv, BcDevice device, const BcFlag *flags);
 BcDevice *bc_harness_device(BcHarness *harness);
@@ -81,7 +82,7 @@ void bc_harness_run(BcHarness *harness, const BcBenchmark *benchmark);
 void bc_harness_skip(BcHarness *harness, const char *name, const char *reason);
 void bc_harness_fail(BcHarness *harness, const char *name, const char *message);
 
-/* Ends the output and frees @harness. Returns the exit status: 1 if anything failed. */
+/* Frees @harness and returns the exit status: 1 if a benchmark failed, 2 if the program did. */
 int bc_harness_finish(BcHarness *harness);
 
 #ifdef __cplusplus

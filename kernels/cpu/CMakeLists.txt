@@ -1,0 +1,5 @@
+find_package(OpenMP REQUIRED COMPONENTS C)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+benchctl_suite_worker(cpu cpu ${sources})
+target_compile_options(benchctl-cpu PRIVATE -O3)
+target_link_libraries(benchctl-cpu PRIVATE OpenMP::OpenMP_C)

@@ -1,0 +1,79 @@
+#include "driver/backend.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHUNK = 1 << 20 };
+
+#ifdef __clang__
+#define COMPILER "clang " __clang_version__
+#else
+#define COMPILER "gcc " __VERSION__
+#endif
+
+static BcDevice cpu_device(void)
+{
+    BcDevice device = bc_cpu_device();
+
+    snprintf(device.compiler, sizeof device.compiler, "%s", COMPILER);
+    return device;
+}
+
+static void cpu_capacity(BcDevice *device, size_t *total, size_t *single)
+{
+    (void)device;
+    *total = *single = bc_host_memory();
+}
+
+static void *cpu_allocate(BcDevice *device, size_t bytes, BcPlace place)
+{
+    (void)device, (void)place;
+    return bc_host_allocate(bytes);
+}
+
+static void cpu_free(BcDevice *device, void *memory)
+{
+    (void)device;
+    free(memory);
+}
+
+/* Each thread touches its own share first, which puts the pages near it. */
+static const char *cpu_set(BcDevice *device, void *memory, unsigned char byte, size_t bytes)
+{
+    (void)device;
+#pragma omp parallel for
+    for (size_t at = 0; at < bytes; at += CHUNK)
+        memset((char *)memory + at, byte, bytes - at < CHUNK ? bytes - at : CHUNK);
+    return NULL;
+}
+
+static const char *cpu_upload(BcDevice *device, void *memory, const void *from, size_t bytes)
+{
+    (void)device;
+#pragma omp parallel for
+    for (size_t at = 0; at < bytes; at += CHUNK)
+        memcpy((char *)memory + at, (const char *)from + at,
+               bytes - at < CHUNK ? bytes - at : CHUNK);
+    return NULL;
+}
+
+static const char *cpu_download(BcDevice *device, void *to, void *memory, size_t bytes)
+{
+    return cpu_upload(device, to, memory, bytes);
+}
+
+int main(int argc, char **argv)
+{
+    static const BcBackend backend = {
+        .device = cpu_device,
+        .capacity = cpu_capacity,
+        .allocate = cpu_allocate,
+        .free = cpu_free,
+        .set = cpu_set,
+        .upload = cpu_upload,
+        .download = cpu_download,
+    };
+
+    return bc_driver_main(argc, argv, &backend);
+}

@@ -1,0 +1,65 @@
+#include "internal.h"
+
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { LINE = 64 };
+
+/* Twice the last cache that one core sees, and at least 64 MiB. */
+static size_t eviction_bytes(void)
+{
+    const long cache = sysconf(_SC_LEVEL3_CACHE_SIZE);
+
+    return cache > 32 << 20 ? 2 * (size_t)cache : 64 << 20;
+}
+
+static const char *evict(BcDevice *device)
+{
+    const size_t bytes = eviction_bytes();
+
+    if (!device->state) {
+        device->state = malloc(bytes);
+        if (!device->state)
+            return "out of memory";
+        memset(device->state, 1, bytes);
+    }
+    for (size_t i = 0; i < bytes; i += LINE)
+        (void)((volatile const char *)device->state)[i];
+    return NULL;
+}
+
+static const char *cpu_open(BcDevice *device)
+{
+    cpu_set_t allowed;
+    const bool restricted = !sched_getaffinity(0, sizeof allowed, &allowed);
+
+    device->units = (unsigned)(restricted ? CPU_COUNT(&allowed) : sysconf(_SC_NPROCESSORS_ONLN));
+    snprintf(device->name, sizeof device->name, "%u cores", device->units);
+    return NULL;
+}
+
+static const char *cpu_time(BcDevice *device, const BcBenchmark *benchmark, unsigned launches,
+                            double *seconds)
+{
+    const char *error = benchmark->cold ? evict(device) : NULL;
+    const double start = bc_now();
+
+    for (unsigned i = 0; i < launches; i++)
+        benchmark->launch(benchmark->data, NULL);
+    *seconds = bc_now() - start;
+    return error;
+}
+
+static void cpu_close(BcDevice *device)
+{
+    free(device->state);
+}
+
+BcDevice bc_cpu_device(void)
+{
+    return (BcDevice){
+        .backend = "cpu", .open = cpu_open, .time = cpu_time, .close = cpu_close, .is_cpu = true
+    };
+}
