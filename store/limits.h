@@ -10,3 +10,5 @@
 #define BC_MAX_NAME_BYTES 4096
 #define BC_MAX_RESULTS 200000 /* series in one run */
 #define BC_MAX_SHARDS 1000
+#define BC_MAX_RUNS_IN_FILE 500000 /* of an imported history */
+#define BC_MAX_COLUMNS 1000        /* of a table */

@@ -162,3 +162,8 @@ BcUnit bc_unit_parse(const char *spelling)
         unknown.better = BC_BETTER_LOWER;
     return unknown;
 }
+
+BcBetter bc_unit_direction(const BcUnit *unit, BcBetter stated)
+{
+    return stated && (!unit->better || g_strcmp0(unit->base, "B") == 0) ? stated : unit->better;
+}

@@ -16,3 +16,6 @@ static inline double bc_unit_to_base(const BcUnit *unit, double value)
 {
     return value * unit->factor / unit->divisor;
 }
+
+/* The unit's direction, or @stated where it has none or is a size: free memory is better high. */
+BcBetter bc_unit_direction(const BcUnit *unit, BcBetter stated);

@@ -21,6 +21,11 @@ typedef struct {
     const char *name;    /* "{kernel}/{size}"; NULL: the field `benchmark`, else the first metric */
     const BcLayoutValue *values; /* ended by { 0 }; the first is gated. NULL: the field `value` */
     const char *failure;         /* optional pattern: a line that matches fails the run */
+    char decimal_mark; /* '.' or ',' settles what 1,234 is; with 0, a table's other rows must */
+
+    /* For the formats that are built in. */
+    const char *testbed; /* "{backend}/{device}" of a GPU */
+    const char *failed;  /* a field that has text when the row's benchmark has failed */
 } BcLayoutSpec;
 
 /* Copies @spec. Errors (a bad pattern, a field that it lacks) have no file or line: add them. */

@@ -1,0 +1,84 @@
+/* Plain CSV: the format for scripts and spreadsheets, and the one that benchctl writes. */
+#include "store/readers/formats.h"
+
+#include "store/readers/table.h"
+
+enum {
+    BENCHMARK,
+    VALUE,
+    UNIT,
+    BETTER,
+    METRIC,
+    COMMIT,
+    RUN,
+    SUITE,
+    VARIANT,
+    TESTBED,
+    STATUS,
+    NOTE,
+    COLUMNS
+};
+
+static const char *const titles[COLUMNS] = {
+    "benchmark", "value", "unit",    "better",  "metric", "commit",
+    "run",       "suite", "variant", "testbed", "status", "note",
+};
+static const char *const required[] = { "benchmark", "value", NULL };
+
+static int read_word(BcReading *reading, const char *word, const char *const names[])
+{
+    int index = word ? bc_name_index(names, word) : 0;
+
+    if (index < 0)
+        bc_reading_fail(reading, "'%.60s' is none of %s, %s and %s", word, names[0], names[1],
+                        names[2]);
+    return MAX(index, 0);
+}
+
+static void read_row(BcTable *table, const int columns[COLUMNS], const char *title_unit)
+{
+    BcReading *reading = table->reading;
+    const char *cells[COLUMNS];
+
+    for (int i = 0; i < COLUMNS; i++)
+        cells[i] = bc_table_cell(table, columns[i]);
+
+    BcValue value = {
+        .benchmark = cells[BENCHMARK],
+        .metric = cells[METRIC] ? cells[METRIC] : "value",
+        .unit = cells[UNIT] ? cells[UNIT] : title_unit,
+        .better = read_word(reading, cells[BETTER], bc_better_names),
+        .status = read_word(reading, cells[STATUS], bc_status_names),
+        .note = cells[NOTE],
+    };
+
+    if (table->cells->len > table->titles->len && !bc_table_row_fits(table))
+        bc_reading_fail(reading,
+                        "more cells than the header has; quote names and numbers that hold a '%c'",
+                        table->separator);
+    if (!value.status && !bc_table_number(table, columns[VALUE], &value.value))
+        bc_reading_fail(reading, "the row has no value; fill it in or remove the row");
+    if (columns[COMMIT] >= 0 && !cells[COMMIT])
+        bc_reading_fail(reading, "the row has no commit; fill it in or remove the column");
+    bc_reading_select(reading, (BcRunKey){ cells[SUITE], cells[VARIANT], cells[TESTBED],
+                                           cells[COMMIT], cells[RUN] });
+    bc_reading_add(reading, value);
+}
+
+static void read_csv(BcReading *reading)
+{
+    g_auto(BcTable) table = { 0 };
+    int columns[COLUMNS];
+
+    bc_table_open(&table, reading, required);
+    for (int i = 0; i < COLUMNS; i++)
+        columns[i] = bc_table_column(&table, titles[i]);
+
+    const char *title_unit = bc_title_unit(table.titles->pdata[columns[VALUE]]);
+
+    while (bc_table_next(&table))
+        if (*reading->at != '#' || bc_table_row_fits(&table))
+            read_row(&table, columns, title_unit);
+}
+
+const BcFormatReader bc_plain_csv = { .name = "csv", .titles = required, .read = read_csv };

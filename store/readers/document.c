@@ -1,0 +1,328 @@
+#include "store/readers/document.h"
+
+#include <math.h>
+#include <string.h>
+
+#define OUTLINE_MEMBERS 32
+
+static char *skip_space(char *at)
+{
+    while (*at == ' ' || *at == '\n' || *at == '\t')
+        at++;
+    return at;
+}
+
+bool bc_document_find(BcReading *reading)
+{
+    char *from = reading->next;
+
+    for (char *at = from; !reading->error && (at = strpbrk(at, "{[")); at++) {
+        const char *before = at;
+
+        while (before > from && (before[-1] == ' ' || before[-1] == '\t'))
+            before--;
+        if ((before == from || before[-1] == '\n') &&
+            *skip_space(at + 1) == (*at == '{' ? '"' : '{')) {
+            reading->at = reading->next = at;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool stopped(const BcReading *reading)
+{
+    return reading->error || reading->json_fault;
+}
+
+static void stop_at(BcReading *reading, const char *fault)
+{
+    reading->json_fault = fault;
+    reading->next += fault - reading->next;
+}
+
+void bc_document_report(BcReading *reading, const char *fault)
+{
+    const char *last = reading->end;
+
+    while (last > fault && g_ascii_isspace(last[-1]))
+        last--;
+    reading->at = fault;
+
+    /* cJSON points at the start of a string that never ends, and that may hold a brace. */
+    if (last - fault <= 1 || !strchr(fault, '}') ||
+        (!strchr(fault, '\n') && !strchr("]}", last[-1])))
+        bc_reading_cut_off(reading);
+    else
+        bc_reading_fail(reading,
+                        "not valid JSON (or nested deeper than %d) at '%.*s'; keep other output "
+                        "out of the results",
+                        CJSON_NESTING_LIMIT, (int)MIN(strcspn(fault, "\n"), 30), fault);
+}
+
+static size_t non_finite_length(const char *at)
+{
+    static const char *const words[] = { "nan(ind)", "nan", "infinity", "inf" };
+    size_t sign = *at == '-';
+
+    for (size_t i = 0; i < G_N_ELEMENTS(words); i++)
+        if (g_ascii_strncasecmp(at + sign, words[i], strlen(words[i])) == 0)
+            return sign + strlen(words[i]);
+    return 0;
+}
+
+/* Mends what Google Benchmark prints and JSON forbids: non-finite numbers, and Windows paths. */
+static void mend(char *at)
+{
+    bool in_string = false;
+
+    for (char last = ':'; *at; at++) {
+        size_t length = in_string || !strchr(":,[", last) ? 0 : non_finite_length(at);
+
+        if (length > 0 && strchr(" \t\n,]}", at[length])) {
+            memset(at, ' ', length);
+            at[0] = '[';
+            at[1] = ']';
+        } else if (*at == '"' || *at == '\n') {
+            in_string = *at == '"' && !in_string;
+        } else if (*at == '\\' && in_string && at[1]) {
+            if (strchr("\"\\/bfnrt", at[1]) || (at[1] == 'u' && g_ascii_isxdigit(at[2])))
+                at++;
+            else
+                *at = '/';
+        }
+        if (!g_ascii_isspace(*at))
+            last = *at;
+    }
+}
+
+cJSON *bc_document_value(BcReading *reading)
+{
+    if (stopped(reading))
+        return NULL;
+
+    char *start = skip_space(reading->next);
+    const char *end = start;
+    size_t size = (size_t)(reading->end - start) + 1;
+    cJSON *value = cJSON_ParseWithLengthOpts(start, size, &end, false);
+
+    if (!value && (!reading->mended || start < reading->mended)) {
+        mend(start);
+        reading->mended = start;
+        value = cJSON_ParseWithLengthOpts(start, size, &end, false);
+    }
+    reading->at = start;
+    reading->next += end - reading->next;
+    if (!value)
+        stop_at(reading, end);
+    return value;
+}
+
+bool bc_document_enter(BcReading *reading, char bracket)
+{
+    reading->next = skip_space(reading->next);
+    if (stopped(reading) || *reading->next != bracket)
+        return false;
+    reading->next++;
+    return true;
+}
+
+static bool advance(BcReading *reading, char open, char close)
+{
+    bool first = reading->next[-1] == open;
+
+    if (bc_document_enter(reading, close) || stopped(reading))
+        return false;
+    if (!first && !bc_document_enter(reading, ',')) {
+        stop_at(reading, reading->next);
+        return false;
+    }
+
+    /* A writer that puts a comma after every row leaves one before the end. */
+    return !bc_document_enter(reading, close);
+}
+
+bool bc_document_next(BcReading *reading)
+{
+    return advance(reading, '[', ']');
+}
+
+cJSON *bc_document_key(BcReading *reading)
+{
+    g_autoptr(cJSON) key = advance(reading, '{', '}') ? bc_document_value(reading) : NULL;
+
+    if (cJSON_IsString(key) && bc_document_enter(reading, ':'))
+        return g_steal_pointer(&key);
+    if (key)
+        stop_at(reading, reading->next);
+    return NULL;
+}
+
+static void each_element(BcReading *reading, BcRowFunc each, void *data)
+{
+    while (bc_document_next(reading)) {
+        g_autoptr(cJSON) row = bc_document_value(reading);
+
+        if (row && each)
+            each(reading, row, data);
+    }
+}
+
+void bc_document_skip(BcReading *reading)
+{
+    if (bc_document_enter(reading, '['))
+        each_element(reading, NULL, NULL);
+    else
+        cJSON_Delete(bc_document_value(reading));
+}
+
+/* In an object: moves to the value of @wanted, or else past the end. */
+static bool seek(BcReading *reading, const char *wanted)
+{
+    for (cJSON *key; (key = bc_document_key(reading)); bc_document_skip(reading)) {
+        bool found = g_str_equal(key->valuestring, wanted);
+
+        cJSON_Delete(key);
+        if (found)
+            return true;
+    }
+    return false;
+}
+
+cJSON *bc_document_member(BcReading *reading, const char *key)
+{
+    char *start = reading->next;
+    bool found = bc_document_enter(reading, '{') && seek(reading, key);
+    cJSON *value = found ? bc_document_value(reading) : NULL;
+
+    reading->next = start;
+    reading->json_fault = NULL;
+    return value;
+}
+
+void bc_document_rows(BcReading *reading, const char *key, BcRowFunc each, void *data)
+{
+    if (!key && bc_document_enter(reading, '[')) {
+        each_element(reading, each, data);
+    } else if (key && bc_document_enter(reading, '{')) {
+        while (seek(reading, key)) {
+            if (bc_document_enter(reading, '['))
+                each_element(reading, each, data);
+            else
+                bc_document_skip(reading);
+        }
+    } else {
+        g_autoptr(cJSON) row = bc_document_value(reading);
+
+        if (row && !key)
+            each(reading, row, data);
+    }
+}
+
+/* Parses the next value, or just the first element of an array. @open tells if more follows. */
+static cJSON *outline_value(BcReading *reading, bool *open)
+{
+    *open = false;
+    if (!bc_document_enter(reading, '['))
+        return bc_document_value(reading);
+
+    cJSON *array = cJSON_CreateArray();
+
+    *open = bc_document_next(reading);
+    if (*open)
+        cJSON_AddItemToArray(array, bc_document_value(reading));
+    return array;
+}
+
+gconstpointer bc_document_sniff(BcReading *reading,
+                                gconstpointer (*known)(const cJSON *outline, gconstpointer data),
+                                gconstpointer data)
+{
+    char *start = reading->next;
+    bool is_object = bc_document_enter(reading, '{'), open = false;
+    g_autoptr(cJSON) outline = is_object ? cJSON_CreateObject() : outline_value(reading, &open);
+    gconstpointer found = is_object ? NULL : known(outline, data);
+
+    for (int members = 0; !found; members++) {
+        if (open)
+            each_element(reading, NULL, NULL);
+
+        g_autoptr(cJSON) key = is_object ? bc_document_key(reading) : NULL;
+
+        if (!key)
+            return NULL;
+
+        cJSON *value = outline_value(reading, &open);
+
+        if (members < OUTLINE_MEMBERS && cJSON_AddItemToObject(outline, key->valuestring, value))
+            found = known(outline, data);
+        else
+            cJSON_Delete(value);
+    }
+    reading->next = start;
+    reading->json_fault = NULL;
+    return found;
+}
+
+const cJSON *bc_member(const cJSON *object, const char *key)
+{
+    return cJSON_IsObject(object) ? cJSON_GetObjectItemCaseSensitive(object, key) : NULL;
+}
+
+const char *bc_member_text(const cJSON *object, const char *key)
+{
+    return cJSON_GetStringValue(bc_member(object, key));
+}
+
+double bc_item_number(const cJSON *item)
+{
+    if (!cJSON_IsString(item))
+        return cJSON_GetNumberValue(item);
+
+    char *end;
+    double number = g_ascii_strtod(item->valuestring, &end);
+
+    return end > item->valuestring && !*end ? number : NAN;
+}
+
+double bc_member_number(const cJSON *object, const char *key)
+{
+    return bc_item_number(bc_member(object, key));
+}
+
+void bc_item_append(GString *text, const cJSON *item)
+{
+    char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+
+    if (cJSON_IsString(item))
+        g_string_append(text, item->valuestring);
+    else if (cJSON_IsNumber(item))
+        g_string_append(text, bc_number_text(buffer, item->valuedouble));
+    else if (cJSON_IsBool(item))
+        g_string_append_c(text, cJSON_IsTrue(item) ? '1' : '0');
+}
+
+BcResult *bc_reading_add_samples(BcReading *reading, BcValue value, const cJSON *array)
+{
+    BcResult *result = NULL;
+
+    value.basis = BC_BASIS_SAMPLES;
+    for (const cJSON *item = cJSON_IsArray(array) ? array->child : NULL; item; item = item->next) {
+        value.value = bc_item_number(item);
+        result = bc_reading_add(reading, value);
+    }
+    return result;
+}
+
+char *bc_reading_identity(BcReading *reading, const cJSON *context)
+{
+    GString *text = g_string_new(NULL);
+
+    for (const char *const *key = reading->options->identity; key && *key; key++) {
+        if (!bc_member(context, *key))
+            bc_reading_fail(reading, "the context has no '%s'; take it out of `identity`", *key);
+        g_string_append_printf(text, "/%s:", *key);
+        bc_item_append(text, bc_member(context, *key));
+    }
+    return g_string_free(text, false);
+}

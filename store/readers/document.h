@@ -1,0 +1,64 @@
+/*
+ * JSON inside a program's output. cJSON is given one row at a time, which keeps memory small, puts
+ * a line on each message, and saves the whole rows of a file that was cut off.
+ */
+#pragma once
+
+#include "store/json.h"
+#include "store/readers/reading.h"
+
+/* Moves to the next object, or array of objects, that begins a line. */
+bool bc_document_find(BcReading *reading);
+
+/* A syntax fault ends every loop here, and sets json_fault. This makes it an error or a cut-off. */
+void bc_document_report(BcReading *reading, const char *fault);
+
+/* Parses the next value whole. A bare NaN or Infinity becomes []. */
+cJSON *bc_document_value(BcReading *reading);
+
+/* Steps into the next value, if it begins with @bracket. */
+bool bc_document_enter(BcReading *reading, char bracket);
+
+/* In an array: moves to the next element, or else past the end. */
+bool bc_document_next(BcReading *reading);
+
+/* In an object: returns the next key and moves to its value, or else moves past the end. */
+cJSON *bc_document_key(BcReading *reading);
+
+void bc_document_skip(BcReading *reading);
+
+/* Parses one member of the object that comes next, without moving. */
+cJSON *bc_document_member(BcReading *reading, const char *key);
+
+typedef void (*BcRowFunc)(BcReading *reading, const cJSON *row, void *data);
+
+/*
+ * Reads the next value, and calls @each for the elements of its array @key. With a NULL @key, for
+ * its own elements, or for itself if it is an object.
+ */
+void bc_document_rows(BcReading *reading, const char *key, BcRowFunc each, void *data);
+
+/*
+ * Calls @known with more and more of the next value, whose arrays are cut to their first element,
+ * until it returns something. Stays before the value if so, and moves past it if not.
+ */
+gconstpointer bc_document_sniff(BcReading *reading,
+                                gconstpointer (*known)(const cJSON *outline, gconstpointer data),
+                                gconstpointer data);
+
+/* These take NULL and any type for @object. */
+const cJSON *bc_member(const cJSON *object, const char *key);
+const char *bc_member_text(const cJSON *object, const char *key);
+
+/* A number, or a string that holds one; NAN for anything else. */
+double bc_member_number(const cJSON *object, const char *key);
+double bc_item_number(const cJSON *item);
+
+/* Appends a string, a number or a boolean as it would stand in a name. */
+void bc_item_append(GString *text, const cJSON *item);
+
+/* Adds the numbers in @array as the samples of @value; returns their result if there are any. */
+BcResult *bc_reading_add_samples(BcReading *reading, BcValue value, const cJSON *array);
+
+/* "/key:value" for each of the option's identity keys, whose values @context must hold. */
+char *bc_reading_identity(BcReading *reading, const cJSON *context);

@@ -1,0 +1,224 @@
+/* Google Benchmark JSON, with the keys that rocRAND, Kokkos and the bundled workers add. */
+#include "store/readers/gbench.h"
+
+#include <math.h>
+#include <string.h>
+
+static const char *const bookkeeping[] = {
+    "family_index", "per_family_instance_index",
+    "repetitions",  "repetition_index",
+    "threads",      "iterations",
+    "real_time",    "samples",
+    "revision",     "throttled_samples",
+    NULL,
+};
+
+static const struct {
+    const char *key, *unit;
+    double factor;
+    BcBetter better;
+} counters[] = {
+    { "bytes_per_second", "B/s", 1, BC_BETTER_HIGHER },
+    { "items_per_second", "1/s", 1, BC_BETTER_HIGHER },
+    { "flops_per_second", "FLOP/s", 1, BC_BETTER_HIGHER },
+    { "peak_share", "%", 100, BC_BETTER_HIGHER },
+    { "scaling_efficiency", "%", 100, BC_BETTER_HIGHER },
+    { "energy_joules", "J", 1, BC_BETTER_LOWER },
+    { "max_bytes_used", "B", 1, BC_BETTER_LOWER },
+    { "allocs_per_iter", "allocs", 1, BC_BETTER_LOWER },
+};
+
+bool bc_gbench_basis(const char *aggregate, BcBasis *basis)
+{
+    int index = aggregate ? bc_name_index(bc_basis_names, aggregate) : BC_BASIS_SAMPLES;
+
+    *basis = (BcBasis)MAX(index, 0);
+    return index >= 0;
+}
+
+bool bc_gbench_strip_aggregate(BcReading *reading, char *name, BcBasis *basis)
+{
+    static const char *const standard[] = { "mean", "median", "stddev", "cv", "BigO", "RMS", NULL };
+    char *suffix = strrchr(name, '_');
+
+    *basis = BC_BASIS_SAMPLES;
+    if (!suffix || suffix == name)
+        return true;
+    *suffix = '\0';
+
+    /*
+     * BM_mean may be a benchmark. Statistics, custom ones too, follow their repetitions or a mean;
+     * that a mean is one shows in the median or deviation on the rows after it.
+     */
+    const BcResult *earlier =
+        reading->record ? bc_record_find(reading->record, name, "real_time") : NULL;
+    bool aggregate = g_str_equal(suffix + 1, "BigO") || g_str_equal(suffix + 1, "RMS");
+
+    if (g_str_equal(suffix + 1, "mean")) {
+        g_autofree char *ahead = g_strndup(
+            reading->next, MIN(4 * strlen(name) + 4096, (size_t)(reading->end - reading->next)));
+        g_autofree char *deviation = g_strconcat(name, "_stddev", NULL),
+                        *median = g_strconcat(name, "_median", NULL);
+
+        aggregate = (earlier && earlier->n_samples > 1) || strstr(ahead, deviation) ||
+                    strstr(ahead, median);
+        reading->summarised = aggregate ? bc_intern(name) : NULL;
+    } else if (g_strcmp0(reading->summarised, name) == 0) {
+        aggregate = true;
+    } else if (earlier && earlier->n_samples > 1) {
+        aggregate |= g_strv_contains(standard, suffix + 1);
+    }
+    if (aggregate)
+        return bc_gbench_basis(suffix + 1, basis);
+    *suffix = '_';
+    reading->summarised = NULL;
+    return true;
+}
+
+BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *key, double number)
+{
+    BcValue value = {
+        row->name, key, "", number, row->basis, .main = g_str_equal(key, "real_time")
+    };
+
+    value.extra = !value.main;
+    if (value.main || g_str_equal(key, "cpu_time"))
+        value.unit = row->time_unit ? row->time_unit : "ns";
+    for (size_t i = 0; !*value.unit && i < G_N_ELEMENTS(counters); i++) {
+        if (g_str_equal(key, counters[i].key)) {
+            value.unit = counters[i].unit;
+            value.value *= counters[i].factor;
+            value.better = counters[i].better;
+        }
+    }
+    return bc_reading_add(reading, value);
+}
+
+void bc_gbench_add_status(BcReading *reading, const char *name, BcStatus status, const char *why)
+{
+    bc_reading_add(
+        reading, (BcValue){ name, "real_time", "s", .main = true, .status = status, .note = why });
+}
+
+const char *bc_gbench_suite(const char *executable)
+{
+    if (!executable)
+        return NULL;
+
+    g_autofree char *path = g_strdelimit(g_strdup(executable), "\\", '/');
+    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+
+    if (g_str_has_suffix(name, ".exe"))
+        *strrchr(name, '.') = '\0';
+    return bc_intern(name);
+}
+
+static void read_numbers(BcReading *reading, const cJSON *json, const BcGbenchRow *row)
+{
+    double revision = bc_member_number(json, "revision");
+    double throttled = bc_member_number(json, "throttled_samples");
+    g_autofree char *note =
+        throttled > 0 ? g_strdup_printf("%.0f samples were throttled", throttled) : NULL;
+    BcResult *time = bc_reading_add_samples(
+        reading,
+        (BcValue){ row->name, "real_time", row->time_unit ? row->time_unit : "ns", .main = true },
+        bc_member(json, "samples"));
+    const cJSON *item;
+
+    if (!time)
+        time = bc_gbench_add(reading, row, "real_time", bc_member_number(json, "real_time"));
+    if (!time)
+        return;
+    time->measure.revision = revision > 0 && revision < G_MAXINT ? (int)revision : 0;
+    if (time->status != BC_STATUS_OK)
+        return;
+    if (note)
+        time->note = bc_intern(note);
+
+    cJSON_ArrayForEach (item, json) {
+        bool non_finite = cJSON_IsArray(item) && !item->child;
+
+        if (!(cJSON_IsNumber(item) || non_finite) || !*item->string ||
+            g_strv_contains(bookkeeping, item->string))
+            continue;
+
+        BcResult *result = bc_gbench_add(reading, row, item->string, bc_item_number(item));
+
+        if (result)
+            result->measure.revision = time->measure.revision;
+    }
+}
+
+static void read_row(BcReading *reading, const cJSON *json, void *identity)
+{
+    const char *type = bc_member_text(json, "run_type"),
+               *run_name = bc_member_text(json, "run_name");
+    const char *aggregate = bc_member_text(json, "aggregate_name");
+    g_autoptr(GString) name = g_string_new(run_name ? run_name : bc_member_text(json, "name"));
+    BcGbenchRow row = { .time_unit = bc_member_text(json, "time_unit") };
+    bool is_iteration = g_strcmp0(type, "iteration") == 0;
+
+    if (is_iteration || (run_name && aggregate)
+            ? !bc_gbench_basis(is_iteration ? NULL : aggregate, &row.basis)
+            : !bc_gbench_strip_aggregate(reading, name->str, &row.basis))
+        return;
+    if (g_strcmp0(type, "aggregate") == 0 && row.basis == BC_BASIS_SAMPLES)
+        return;
+    g_string_truncate(name, strlen(name->str));
+    row.name = name->len ? g_string_append(name, identity)->str : NULL;
+
+    if (cJSON_IsTrue(bc_member(json, "error_occurred"))) {
+        bc_gbench_add_status(reading, row.name, BC_STATUS_FAILED,
+                             bc_member_text(json, "error_message"));
+    } else if (cJSON_IsTrue(bc_member(json, "skipped"))) {
+        bc_gbench_add_status(reading, row.name, BC_STATUS_SKIPPED,
+                             bc_member_text(json, "skip_message"));
+    } else if (!bc_member(json, "real_time")) {
+        bc_reading_fail(reading, "the row has no real_time; is this Google Benchmark's output?");
+    } else {
+        if (bc_member_number(json, "repetition_index") == 0)
+            bc_reading_expect_new(reading, row.name, "real_time");
+        read_numbers(reading, json, &row);
+    }
+}
+
+static const char *find_testbed(const cJSON *context)
+{
+    const char *architecture = bc_member_text(context, "hdp_gcn_arch_name");
+    const char *backend = bc_member_text(context, "backend");
+
+    /* A processor's testbed holds its number of cores, which only a live run knows. */
+    if (backend && !g_str_equal(backend, "cpu") && bc_member(context, "environment"))
+        return bc_gpu_testbed(backend, bc_member_text(context, "device"));
+    if (bc_member_text(context, "hdp_name"))
+        return bc_gpu_testbed(architecture && g_str_has_prefix(architecture, "gfx") ? "hip" : NULL,
+                              bc_member_text(context, "hdp_name"));
+    return bc_gpu_testbed(NULL, bc_member_text(context, "GPU architecture"));
+}
+
+static void read_json(BcReading *reading)
+{
+    g_autoptr(cJSON) context = bc_document_member(reading, "context");
+    g_autofree char *identity = bc_reading_identity(reading, context);
+    const cJSON *environment = bc_member(context, "environment"), *fact;
+
+    bc_reading_select(reading, (BcRunKey){
+                                   .suite = bc_gbench_suite(bc_member_text(context, "executable")),
+                                   .testbed = find_testbed(context),
+                                   .label = bc_member_text(context, "date"),
+                               });
+    bc_reading_set_date(reading, bc_member_text(context, "date"));
+    cJSON_ArrayForEach (fact, environment)
+        bc_reading_set_fact(reading, fact->string, cJSON_GetStringValue(fact));
+    bc_document_rows(reading, "benchmarks", read_row, identity);
+}
+
+static bool knows_json(const cJSON *outline)
+{
+    const cJSON *rows = bc_member(outline, "benchmarks");
+
+    return cJSON_IsArray(rows) &&
+           (bc_member(outline, "context") || bc_member(rows->child, "real_time"));
+}
+
+const BcFormatReader bc_gbench_json = { BC_GBENCH, knows_json, .read = read_json };

@@ -1,0 +1,26 @@
+/* What Google Benchmark's JSON, CSV and console readers share. */
+#pragma once
+
+#include "store/readers/formats.h"
+
+#define BC_GBENCH "google-benchmark"
+
+/* One row, whichever way it was printed. */
+typedef struct {
+    const char *name;
+    BcBasis basis;
+    const char *time_unit;
+} BcGbenchRow;
+
+/* False for a row that is no measurement, such as "stddev". A NULL @aggregate is a repetition. */
+bool bc_gbench_basis(const char *aggregate, BcBasis *basis);
+
+/* For rows that only a suffix marks as aggregates: takes it off @name, and judges it likewise. */
+bool bc_gbench_strip_aggregate(BcReading *reading, char *name, BcBasis *basis);
+
+/* Adds `real_time`, `cpu_time` or a counter. */
+BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *key, double number);
+void bc_gbench_add_status(BcReading *reading, const char *name, BcStatus status, const char *why);
+
+/* The suite that a program's path stands for, interned, or NULL. */
+const char *bc_gbench_suite(const char *executable);

@@ -1,0 +1,167 @@
+#include "store/readers/formats.h"
+
+#include "store/file.h"
+#include "store/limits.h"
+#include "store/readers/table.h"
+
+#include <string.h>
+
+/* The first that knows the content reads it; JSON is tried before all other text. */
+static const BcFormatReader *const formats[] = {
+    &bc_gbench_json,
+    &bc_plain_csv,
+};
+
+const char **bc_format_names(void)
+{
+    const char **names = g_new0(const char *, G_N_ELEMENTS(formats) + 1);
+
+    for (size_t i = 0, n = 0; i < G_N_ELEMENTS(formats); i++)
+        if (bc_name_index(names, formats[i]->name) < 0)
+            names[n++] = formats[i]->name;
+    return names;
+}
+
+static bool is_allowed(const BcFormatReader *format, const BcReadOptions *options)
+{
+    return !options->format || g_ascii_strcasecmp(options->format, format->name) == 0;
+}
+
+static gconstpointer find_json_format(const cJSON *outline, gconstpointer options)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+        if (formats[i]->knows_json && is_allowed(formats[i], options) &&
+            formats[i]->knows_json(outline))
+            return formats[i];
+    return NULL;
+}
+
+/* Reads every document of a known format. @fault gets the first syntax fault in any document. */
+static bool read_json(BcReading *reading, const char **fault)
+{
+    bool known = false;
+
+    while (!(known && *fault) && bc_document_find(reading)) {
+        const BcFormatReader *format =
+            bc_document_sniff(reading, find_json_format, reading->options);
+
+        if (format)
+            format->read(reading);
+        known |= format != NULL;
+        if (!*fault)
+            *fault = reading->json_fault;
+        reading->json_fault = NULL;
+    }
+    if (known && *fault)
+        bc_document_report(reading, *fault);
+    return known;
+}
+
+static void read_described(BcReading *reading, const BcLayoutSpec *specs)
+{
+    g_autoptr(BcLayout) layout = bc_layout_new(specs, NULL);
+
+    while ((++specs)->values)
+        bc_layout_append(layout, bc_layout_new(specs, NULL));
+    bc_layout_read(layout, reading);
+}
+
+static bool read_text(BcReading *reading)
+{
+    reading->next = reading->text;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        const BcFormatReader *format = formats[i];
+
+        if (format->knows_json || !is_allowed(format, reading->options) ||
+            !(format->titles ? bc_table_exists(reading, format->titles)
+                             : bc_reading_matches(reading, format->signature)))
+            continue;
+        reading->at = reading->text;
+        if (format->layouts)
+            read_described(reading, format->layouts);
+        else
+            format->read(reading);
+        return true;
+    }
+    return false;
+}
+
+static void explain_unknown(BcReading *reading, const char *json_fault)
+{
+    const char *first = reading->text + strspn(reading->text, " \t\n"), *invalid;
+
+    if (json_fault && (*first == '{' || *first == '[')) {
+        bc_document_report(reading, json_fault);
+        return;
+    }
+    reading->at = reading->text;
+    if (!*first) {
+        bc_reading_fail(reading, "it is empty; did the benchmark run?");
+    } else if (!g_utf8_validate(reading->text, -1, &invalid)) {
+        reading->at = invalid;
+        bc_reading_fail(reading, "not UTF-8 text; save the results as UTF-8");
+    } else if (reading->options->format) {
+        bc_reading_fail(reading, "no results in the format '%s'; leave it unnamed to detect it",
+                        reading->options->format);
+    } else {
+        bc_reading_fail(reading, "no results in a known format; write CSV with the columns "
+                                 "benchmark,value,unit, or describe the layout in benchctl.yml");
+    }
+}
+
+static bool check_format(const BcReadOptions *options, GError **error)
+{
+    g_autofree const char **names = bc_format_names();
+
+    if (!options->format || bc_name_index(names, options->format) >= 0)
+        return true;
+
+    g_autofree char *list = g_strjoinv(", ", (char **)names);
+
+    return BC_FAIL(error, BC_ERROR_USAGE, "unknown format '%s'; choose from %s", options->format,
+                   list);
+}
+
+static bool check_size(const char *name, size_t size, GError **error)
+{
+    return size <= BC_MAX_FILE_BYTES ||
+           BC_FAIL(error, BC_ERROR_LIMIT, "%s: larger than the limit of %zu MiB; split it", name,
+                   BC_MAX_FILE_BYTES / BC_MIB);
+}
+
+/* Takes @text. */
+static GPtrArray *read_content(const char *name, char *text, size_t size,
+                               const BcReadOptions *options, GError **error)
+{
+    g_auto(BcReading) reading = { 0 };
+    const char *json_fault = NULL;
+
+    bc_reading_init(&reading, name, text, size, options);
+    if (!check_format(options, error))
+        return NULL;
+    if (options->layout)
+        bc_layout_read(options->layout, &reading);
+    else if (!read_json(&reading, &json_fault) && !read_text(&reading))
+        explain_unknown(&reading, json_fault);
+    return bc_reading_finish(&reading, error);
+}
+
+GPtrArray *bc_read_bytes(const char *name, GBytes *content, const BcReadOptions *options,
+                         GError **error)
+{
+    size_t size;
+    const char *data = g_bytes_get_data(content, &size);
+
+    if (!check_size(name, size, error))
+        return NULL;
+    return read_content(name, g_string_free(g_string_new_len(data, (gssize)size), false), size,
+                        options, error);
+}
+
+GPtrArray *bc_read_path(const char *path, const BcReadOptions *options, GError **error)
+{
+    size_t size;
+    char *text = bc_file_read(path, BC_MAX_FILE_BYTES, &size, error);
+
+    return text ? read_content(path, text, size, options, error) : NULL;
+}

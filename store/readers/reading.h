@@ -1,0 +1,82 @@
+/* One file being read: what every reader uses to walk its text and to hand in values. */
+#pragma once
+
+#include "store/readers/readers.h"
+
+typedef struct {
+    const char *name;
+    const BcReadOptions *options;
+    char *text; /* with LF line ends, and without colours or a byte order mark */
+    char *end;
+    char *next;     /* what has not been read yet */
+    const char *at; /* what messages speak of */
+    GError *error;  /* the first fault; once it is set, every loop ends and nothing is kept */
+    const char *json_fault;
+    const char *summarised; /* the Google Benchmark whose statistics are being listed */
+
+    /* Private. */
+    const char *mended;
+    GPtrArray *records;
+    GHashTable *records_by_key, *units, *mains;
+    BcRecord *record;
+    BcOutcome outcome;
+    const char *message;
+    GString *line;
+    const char *counted;
+    guint line_number, warnings;
+} BcReading;
+
+/* Takes @text, which is @size bytes and a NUL. */
+void bc_reading_init(BcReading *reading, const char *name, char *text, size_t size,
+                     const BcReadOptions *options);
+void bc_reading_clear(BcReading *reading);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcReading, bc_reading_clear)
+
+/* Returns a copy of the next line without its trailing space, valid until the next call. */
+char *bc_reading_next_line(BcReading *reading);
+guint bc_reading_line_number(BcReading *reading);
+
+/* Whether the text has a match of @pattern, in which ^ and $ stand for the ends of a line. */
+bool bc_reading_matches(const BcReading *reading, const char *pattern);
+
+void bc_reading_fail(BcReading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void bc_reading_warn(BcReading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* The program did not finish. Its values are kept, and the run counts as broken. */
+void bc_reading_cut_off(BcReading *reading);
+void bc_reading_crashed(BcReading *reading);
+
+/* Which run a value belongs to. Any of it may be NULL. */
+typedef struct {
+    const char *suite, *variant, *testbed, *commit, *label;
+} BcRunKey;
+
+/* Sends the values that follow to that run's record, and returns it. */
+BcRecord *bc_reading_select(BcReading *reading, BcRunKey key);
+
+/* These speak of the selected run. Text that is absent or unfit is ignored. */
+void bc_reading_set_fact(BcReading *reading, const char *fact, const char *text);
+void bc_reading_set_date(BcReading *reading, const char *iso8601);
+
+/* The testbed of a GPU that a file names, or NULL. A NULL @backend is told from the model. */
+const char *bc_gpu_testbed(const char *backend, const char *model);
+
+typedef struct {
+    const char *benchmark, *metric;
+    const char *unit; /* as the file spells it; NULL takes the option's, "" has none */
+    double value;
+    BcBasis basis;   /* samples replace a median, and a median replaces a mean */
+    BcBetter better; /* where the file says */
+    bool main;       /* the one to gate; if it is not finite, the benchmark has failed */
+    bool extra;      /* never gated by default, and dropped if it is not finite */
+    BcStatus status;
+    const char *note;
+} BcValue;
+
+/* Adds a value, a failure or a skip. Returns its result, or NULL if it was not kept. */
+BcResult *bc_reading_add(BcReading *reading, BcValue value);
+
+/* Warns if @metric of @benchmark has a value already, for formats that mark their repetitions. */
+void bc_reading_expect_new(BcReading *reading, const char *benchmark, const char *metric);
+
+GPtrArray *bc_reading_finish(BcReading *reading, GError **error);

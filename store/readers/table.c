@@ -1,0 +1,279 @@
+#include "store/readers/table.h"
+
+#include "store/limits.h"
+#include "store/readers/number.h"
+
+#include <string.h>
+
+static char *skip_blanks(char *at, char separator)
+{
+    while (*at == ' ' || (*at == '\t' && separator != '\t'))
+        at++;
+    return at;
+}
+
+/* Returns what follows the closing quote, or NULL if there is none before @limit. */
+static char *append_quoted(GString *buffer, char *at, const char *limit)
+{
+    for (char *quote; (quote = memchr(at, '"', (size_t)(limit - at))); at = quote + 2) {
+        bool doubled = quote[1] == '"';
+
+        g_string_append_len(buffer, at, quote - at + doubled);
+        if (!doubled)
+            return quote + 1;
+    }
+    return NULL;
+}
+
+static char *append_bare(GString *buffer, char *at, char separator)
+{
+    char *end = at, *last;
+
+    while (*end && *end != '\n' && *end != separator && (separator != ' ' || *end != '\t'))
+        end++;
+
+    /* Between spaces, "Min (sec)" is one title. */
+    if (separator == ' ' && end[0] == ' ' && end[1] == '(')
+        end += 1 + strcspn(end + 1, " \t\n");
+    for (last = end; last > at && g_ascii_isspace(last[-1]);)
+        last--;
+    g_string_append_len(buffer, at, last - at);
+    return end;
+}
+
+/* Splits the row at @at into cells, and returns what follows it. Quotes must end before @limit. */
+static char *split(BcTable *table, char *at, const char *limit)
+{
+    GString *buffer = g_string_truncate(table->buffer, 0);
+    char separator = table->separator;
+    bool quotes = separator != ' ' && separator != '|';
+
+    at = skip_blanks(at, separator);
+    at += separator == '|' && *at == '|';
+    for (guint cells = 1;; cells++) {
+        size_t start = buffer->len;
+        char *after = NULL;
+
+        at = skip_blanks(at, separator);
+        if (quotes && *at == '"')
+            after = append_quoted(buffer, at + 1, MIN(limit, at + 2 * BC_MAX_NAME_BYTES));
+        if (after)
+            after = skip_blanks(after, separator);
+        if (after && (!*after || *after == '\n' || *after == separator))
+            at = after;
+        else
+            at = append_bare(g_string_truncate(buffer, start), at, separator);
+        g_string_append_c(buffer, '\0');
+
+        bool more = separator == ' ' ? *at == ' ' || *at == '\t' : *at == separator;
+
+        at += more;
+        if (more && !quotes && strchr("\n", *skip_blanks(at, separator)))
+            more = false;
+        if (!more || cells > BC_MAX_COLUMNS)
+            break;
+    }
+
+    g_ptr_array_set_size(table->cells, 0);
+    for (char *cell = buffer->str; cell < buffer->str + buffer->len; cell += strlen(cell) + 1)
+        g_ptr_array_add(table->cells,
+                        cell + (cell[0] == '\'' && cell[1] && strchr("=+-@'\t\n", cell[1])));
+    at += strcspn(at, "\n");
+    return at + (*at == '\n');
+}
+
+void bc_table_open_here(BcTable *table, BcReading *reading, char separator)
+{
+    bc_table_clear(table);
+    *table = (BcTable){
+        .reading = reading,
+        .separator = separator,
+        .titles = g_ptr_array_new_with_free_func(g_free),
+        .cells = g_ptr_array_new(),
+        .buffer = g_string_new(NULL),
+    };
+    reading->at = reading->next;
+    reading->next = split(table, reading->next, reading->next + strcspn(reading->next, "\n"));
+    table->body = reading->next;
+    for (guint i = 0; i < table->cells->len; i++)
+        g_ptr_array_add(table->titles, g_strdup(table->cells->pdata[i]));
+    while (table->titles->len > 1 && !bc_table_cell(table, (int)table->titles->len - 1))
+        g_ptr_array_set_size(table->titles, (int)table->titles->len - 1);
+}
+
+static bool mentions(const char *line, const char *title)
+{
+    const char initials[] = { g_ascii_tolower(*title), g_ascii_toupper(*title), '\0' };
+
+    for (; (line = strpbrk(line, initials)); line++)
+        if (g_ascii_strncasecmp(line, title, strlen(title)) == 0)
+            return true;
+    return false;
+}
+
+bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles)
+{
+    for (const char *line; (line = bc_reading_next_line(reading));) {
+        char *start = reading->text + (reading->at - reading->text);
+        const char *const *title = titles;
+
+        while (*title && mentions(line, *title))
+            title++;
+        for (const char *separator = *title ? "" : ",;\t| "; *separator; separator++) {
+            const char *const *found = titles;
+
+            if (!strchr(line, *separator) && *separator != ' ')
+                continue;
+            reading->next = start;
+            bc_table_open_here(table, reading, *separator);
+            while (*found && bc_table_column(table, *found) >= 0)
+                found++;
+            if (!*found)
+                return true;
+        }
+    }
+    return false;
+}
+
+void bc_table_clear(BcTable *table)
+{
+    if (!table->reading)
+        return;
+    g_ptr_array_unref(table->titles);
+    g_ptr_array_unref(table->cells);
+    g_string_free(table->buffer, true);
+    g_free(table->marks);
+    table->reading = NULL;
+}
+
+bool bc_table_exists(BcReading *reading, const char *const *titles)
+{
+    g_auto(BcTable) table = { 0 };
+    char *start = reading->next;
+    bool exists = bc_table_open(&table, reading, titles);
+
+    reading->next = start;
+    return exists;
+}
+
+int bc_table_column(const BcTable *table, const char *title)
+{
+    size_t length = strlen(title);
+    int with_unit = -1;
+
+    for (guint i = 0; i < table->titles->len; i++) {
+        const char *text = table->titles->pdata[i];
+
+        if (g_ascii_strncasecmp(text, title, length) != 0)
+            continue;
+        if (!text[length])
+            return (int)i;
+        text += length + (text[length] == ' ');
+        if (with_unit < 0 && (*text == '(' || *text == '['))
+            with_unit = (int)i;
+    }
+    return with_unit;
+}
+
+const char *bc_title_unit(const char *title)
+{
+    bool round = g_str_has_suffix(title, ")");
+    const char *open =
+        round || g_str_has_suffix(title, "]") ? strrchr(title, round ? '(' : '[') : NULL;
+    g_autofree char *unit = open ? g_strndup(open + 1, strlen(open) - 2) : NULL;
+
+    return bc_intern(unit);
+}
+
+static bool is_filler(const BcTable *table)
+{
+    bool empty = true, header = table->cells->len >= table->titles->len;
+
+    for (guint i = 0; i < table->cells->len && (empty || header); i++) {
+        const char *cell = table->cells->pdata[i];
+
+        empty &= !cell[strspn(cell, "-=:+")];
+        header &= i >= table->titles->len || g_ascii_strcasecmp(cell, table->titles->pdata[i]) == 0;
+    }
+    return empty || header;
+}
+
+bool bc_table_next(BcTable *table)
+{
+    BcReading *reading = table->reading;
+
+    if (table->titles->len > BC_MAX_COLUMNS)
+        bc_reading_fail(reading, "more columns than the limit of %d", BC_MAX_COLUMNS);
+    while (!reading->error && reading->next < reading->end) {
+        reading->at = reading->next;
+        reading->next = split(table, reading->next, reading->end);
+        if (is_filler(table))
+            continue;
+
+        bool is_short = table->cells->len < table->titles->len;
+
+        table->ragged |= is_short && reading->next[-1] == '\n' && table->cells->len > 1;
+        if (!is_short || reading->next[-1] == '\n' || table->ragged)
+            return true;
+        bc_reading_cut_off(reading);
+    }
+    return false;
+}
+
+bool bc_table_row_fits(const BcTable *table)
+{
+    for (guint i = table->titles->len; i < table->cells->len; i++)
+        if (bc_table_cell(table, (int)i))
+            return false;
+    return table->cells->len >= table->titles->len;
+}
+
+const char *bc_table_cell(const BcTable *table, int column)
+{
+    const char *cell = (guint)column < table->cells->len ? table->cells->pdata[column] : "";
+
+    return *cell ? cell : NULL;
+}
+
+/* The decimal mark that each column's numbers prove. */
+static char *find_marks(const BcTable *table)
+{
+    BcTable scan = { .separator = table->separator,
+                     .cells = g_ptr_array_new(),
+                     .buffer = g_string_new(NULL) };
+    char *marks = g_malloc0(table->titles->len);
+    bool has_commas = strchr(table->body, table->separator == ',' ? '"' : ',');
+    double number;
+
+    for (char *at = table->body; has_commas && *at;) {
+        at = split(&scan, at, table->reading->end);
+        for (guint i = 0; i < MIN(scan.cells->len, table->titles->len); i++) {
+            char mark = (char)(marks[i] ? 0 : bc_number_mark(scan.cells->pdata[i]));
+
+            if (mark && bc_number_parse(scan.cells->pdata[i], mark, &number))
+                marks[i] = mark;
+        }
+    }
+    g_ptr_array_unref(scan.cells);
+    g_string_free(scan.buffer, true);
+    return marks;
+}
+
+bool bc_table_number(BcTable *table, int column, double *number)
+{
+    const char *cell = bc_table_cell(table, column);
+    char mark = table->decimal_mark;
+
+    if (!cell)
+        return false;
+    if (!mark && strpbrk(cell, ".,") && !bc_number_mark(cell)) {
+        if (!table->marks)
+            table->marks = find_marks(table);
+        mark = table->marks[column];
+
+        /* Spreadsheets separate with semicolons where the comma is the decimal mark. */
+        if (!mark && table->separator == ';' && strchr(cell, ','))
+            mark = ',';
+    }
+    return bc_reading_number(table->reading, cell, mark, number);
+}

@@ -1,0 +1,50 @@
+/* Rows under a header, split by commas, semicolons, tabs, bars or spaces. */
+#pragma once
+
+#include "store/readers/reading.h"
+
+typedef struct {
+    BcReading *reading;
+    char separator;
+    char decimal_mark; /* may be set after opening; 0 lets each column's numbers tell */
+    GPtrArray *titles; /* of char * */
+    GPtrArray *cells;  /* the current row; quotes and the guard against formulas are taken off */
+
+    /* Private. */
+    GString *buffer;
+    char *body;
+    char *marks;
+    bool ragged; /* an earlier row left cells out, so a short last row was not cut */
+} BcTable;
+
+/* Moves past the next line that has all of @titles (ended by NULL). Fails nothing if none has. */
+bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles);
+
+/* Takes the next line as the header. */
+void bc_table_open_here(BcTable *table, BcReading *reading, char separator);
+void bc_table_clear(BcTable *table);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcTable, bc_table_clear)
+
+/* Whether bc_table_open would succeed. */
+bool bc_table_exists(BcReading *reading, const char *const *titles);
+
+/* The column's position, or -1. Letter case and a unit in brackets are ignored. */
+int bc_table_column(const BcTable *table, const char *title);
+
+/* The unit in "Time (ms)" or "Time [ms]", interned, or NULL. */
+const char *bc_title_unit(const char *title);
+
+/*
+ * Moves to the next row, past empty rows, rules and repeated headers. A last row that was cut
+ * short ends the table and marks the reading.
+ */
+bool bc_table_next(BcTable *table);
+
+/* Whether the row has a cell for each title and no more; other lines may be a program's log. */
+bool bc_table_row_fits(const BcTable *table);
+
+/* NULL if the cell is empty or there is no such column. */
+const char *bc_table_cell(const BcTable *table, int column);
+
+/* False for an empty cell. A cell that is no number also fails the reading. */
+bool bc_table_number(BcTable *table, int column, double *number);
