@@ -26,7 +26,7 @@ typedef struct {
     int (*energy)(void *card, unsigned long long *millijoules);
 } BcSensors;
 
-/* Also gives @device the driver's exact version. */
+/* Also gives @device the driver's exact version, and its peaks if it lacks them. */
 void bc_sensors_open(BcSensors *sensors, BcDevice *device);
 bool bc_sensors_throttled(const BcSensors *sensors);
 bool bc_sensors_energy(const BcSensors *sensors, double *joules);

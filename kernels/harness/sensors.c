@@ -6,6 +6,8 @@
 /* The power cap, hardware slowdown, both thermal limits and the power brake. */
 enum { THROTTLING = 0xEC };
 
+enum { CORE_CLOCK = 1, MEMORY_CLOCK = 2 };
+
 static void *find_card(void *library, const unsigned char uuid[16])
 {
     int (*by_uuid)(const char *, void **) = dlsym(library, "nvmlDeviceGetHandleByUUID");
@@ -15,6 +17,22 @@ static void *find_card(void *library, const unsigned char uuid[16])
     for (int i = 0; i < 16; i++)
         end += sprintf(end, "%s%02x", i % 2 == 0 && i != 2 && i <= 10 ? "-" : "", uuid[i]);
     return by_uuid && !by_uuid(text, &card) ? card : NULL;
+}
+
+/* For APIs that tell less than CUDA does. */
+static void read_peaks(const BcSensors *sensors, BcDevice *device)
+{
+    int (*max_clock)(void *, int, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetMaxClockInfo");
+    int (*bus_width)(void *, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetMemoryBusWidth");
+    int (*cores)(void *, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetNumGpuCores");
+    unsigned mhz = 0, count = 0;
+
+    if (max_clock && bus_width && !max_clock(sensors->card, MEMORY_CLOCK, &mhz) &&
+        !bus_width(sensors->card, &count))
+        device->peak_bytes_per_second = 2e6 * mhz * count / 8;
+    if (max_clock && cores && !max_clock(sensors->card, CORE_CLOCK, &mhz) &&
+        !cores(sensors->card, &count))
+        device->peak_f32_per_second = 2e6 * mhz * count;
 }
 
 void bc_sensors_open(BcSensors *sensors, BcDevice *device)
@@ -38,6 +56,8 @@ void bc_sensors_open(BcSensors *sensors, BcDevice *device)
     int (*driver_version)(char *, unsigned) = dlsym(library, "nvmlSystemGetDriverVersion");
     if (driver_version)
         driver_version(device->driver, sizeof device->driver);
+    if (device->peak_f32_per_second == 0)
+        read_peaks(sensors, device);
 }
 
 bool bc_sensors_throttled(const BcSensors *sensors)

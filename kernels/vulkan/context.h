@@ -1,0 +1,83 @@
+/* One Vulkan device with one compute queue. The loader is opened at run time. */
+#pragma once
+
+#define VK_NO_PROTOTYPES
+#include <vulkan/vulkan.h>
+
+#include "vulkan/dispatch.h"
+
+/* clang-format off */
+#define BC_VULKAN_CALLS(X)                                                                         \
+    X(AllocateCommandBuffers) X(AllocateMemory) X(BeginCommandBuffer) X(BindBufferMemory)          \
+    X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch) X(CmdFillBuffer) X(CmdPipelineBarrier)      \
+    X(CmdPushConstants) X(CmdPushDescriptorSetKHR) X(CmdResetQueryPool) X(CmdWriteTimestamp)       \
+    X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines) X(CreateDescriptorSetLayout)    \
+    X(CreateDevice) X(CreatePipelineLayout) X(CreateQueryPool) X(CreateShaderModule)               \
+    X(DestroyBuffer) X(DestroyCommandPool) X(DestroyDescriptorSetLayout) X(DestroyDevice)          \
+    X(DestroyInstance) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool)             \
+    X(DestroyShaderModule) X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties)               \
+    X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue)     \
+    X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties2)                            \
+    X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties)                      \
+    X(GetQueryPoolResults) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle)
+/* clang-format on */
+
+typedef struct {
+    VkBuffer buffer;
+    VkDeviceMemory memory;
+    void *mapped; /* if it is on the host */
+} BcVulkanMemory;
+
+typedef struct BcPipeline BcPipeline;
+
+typedef struct {
+#define BC_VULKAN_MEMBER(name) PFN_vk##name name;
+    BC_VULKAN_CALLS(BC_VULKAN_MEMBER)
+#undef BC_VULKAN_MEMBER
+
+    VkInstance instance;
+    VkPhysicalDevice physical;
+    VkPhysicalDeviceProperties properties;
+    VkPhysicalDeviceVulkan11Properties properties11;
+    VkPhysicalDeviceVulkan12Properties properties12;
+    VkPhysicalDeviceFeatures2 features; /* all of these are enabled */
+    VkPhysicalDeviceVulkan11Features features11;
+    VkPhysicalDeviceVulkan12Features features12;
+    unsigned queue_family, timestamp_bits;
+
+    VkDevice device;
+    VkQueue queue;
+    VkCommandPool pool;
+    VkCommandBuffer commands;
+    VkQueryPool timestamps;
+    VkDescriptorSetLayout set_layout;
+    VkPipelineLayout layout;
+    BcPipeline *pipelines;
+    BcVulkanMemory *staging, *filler;
+
+    VkResult result; /* the first failure since the last submission */
+    char message[128];
+} BcVulkan;
+
+/* Opens the device in BENCHCTL_DEVICE_UUID, else the first GPU, else a software device. */
+const char *bc_vulkan_open(BcVulkan *vk);
+void bc_vulkan_close(BcVulkan *vk);
+bool bc_vulkan_has_extension(const BcVulkan *vk, const char *name);
+
+/* Keeps the first failure. Returns whether there has been none. */
+bool bc_vulkan_ok(BcVulkan *vk, VkResult result);
+/* Returns that failure as a message, and forgets it. */
+const char *bc_vulkan_take_error(BcVulkan *vk);
+
+BcVulkanMemory *bc_vulkan_allocate(BcVulkan *vk, size_t bytes, bool on_host);
+void bc_vulkan_free(BcVulkan *vk, BcVulkanMemory *memory);
+size_t bc_vulkan_free_bytes(const BcVulkan *vk);
+
+/* Commands recorded between these two have finished when the second returns. */
+void bc_vulkan_begin(BcVulkan *vk);
+const char *bc_vulkan_submit(BcVulkan *vk);
+
+void bc_vulkan_record_dispatch(BcVulkan *vk, const BcDispatch *dispatch);
+void bc_vulkan_record_copy(BcVulkan *vk, const BcVulkanMemory *to, const BcVulkanMemory *from,
+                           VkBufferCopy region);
+void bc_vulkan_free_pipelines(BcVulkan *vk);

@@ -1,0 +1,193 @@
+/* Recording and submitting commands. */
+#include "vulkan/context.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    uint32_t threads, constants[BC_MAX_CONSTANTS];
+} Specialisation;
+
+struct BcPipeline {
+    const BcShader *shader;
+    Specialisation specialisation;
+    VkPipeline handle;
+    BcPipeline *next;
+};
+
+const BcSweep bc_any_groups = {
+    .threads = { 64, 128, 256, 512, 1024 },
+    .blocks = { 256, 1024, 4096, 16384, 65535 },
+};
+
+static void compile(BcVulkan *vk, BcPipeline *pipeline)
+{
+    VkSpecializationMapEntry entries[1 + BC_MAX_CONSTANTS];
+    const VkSpecializationInfo specialisation = { 1 + BC_MAX_CONSTANTS, entries,
+                                                  sizeof(Specialisation),
+                                                  &pipeline->specialisation };
+    const VkShaderModuleCreateInfo module = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
+        .codeSize = pipeline->shader->bytes,
+        .pCode = pipeline->shader->code,
+    };
+    VkComputePipelineCreateInfo about = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = { .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                   .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                   .pName = "main",
+                   .pSpecializationInfo = &specialisation },
+        .layout = vk->layout,
+    };
+
+    for (uint32_t i = 0; i <= BC_MAX_CONSTANTS; i++)
+        entries[i] = (VkSpecializationMapEntry){ i, i * 4, 4 };
+    if (bc_vulkan_ok(vk, vk->CreateShaderModule(vk->device, &module, NULL, &about.stage.module)))
+        bc_vulkan_ok(
+            vk, vk->CreateComputePipelines(vk->device, NULL, 1, &about, NULL, &pipeline->handle));
+    vk->DestroyShaderModule(vk->device, about.stage.module, NULL);
+}
+
+/* Compiles at first use, which is while recording and so outside the device's timestamps. */
+static VkPipeline find_pipeline(BcVulkan *vk, const BcDispatch *dispatch)
+{
+    BcPipeline wanted = { dispatch->shader, { .threads = dispatch->threads }, NULL, vk->pipelines };
+
+    memcpy(wanted.specialisation.constants, dispatch->constants, sizeof dispatch->constants);
+    for (const BcPipeline *known = vk->pipelines; known; known = known->next)
+        if (known->shader == wanted.shader &&
+            !memcmp(&known->specialisation, &wanted.specialisation, sizeof(Specialisation)))
+            return known->handle;
+
+    BcPipeline *kept = malloc(sizeof *kept);
+    if (bc_vulkan_ok(vk, kept ? VK_SUCCESS : VK_ERROR_OUT_OF_HOST_MEMORY))
+        compile(vk, &wanted);
+    if (!kept || !wanted.handle) {
+        free(kept);
+        return NULL;
+    }
+    *kept = wanted;
+    vk->pipelines = kept;
+    return kept->handle;
+}
+
+void bc_vulkan_free_pipelines(BcVulkan *vk)
+{
+    while (vk->pipelines) {
+        BcPipeline *pipeline = vk->pipelines;
+
+        vk->pipelines = pipeline->next;
+        vk->DestroyPipeline(vk->device, pipeline->handle, NULL);
+        free(pipeline);
+    }
+}
+
+static void record_barrier(BcVulkan *vk, VkPipelineStageFlags also_before)
+{
+    const VkPipelineStageFlags work =
+        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+    const VkMemoryBarrier barrier = {
+        .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
+        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
+        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+    };
+
+    vk->CmdPipelineBarrier(vk->commands, work, work | also_before, 0, 1, &barrier, 0, NULL, 0, NULL);
+}
+
+void bc_vulkan_begin(BcVulkan *vk)
+{
+    const VkCommandBufferBeginInfo about = { .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO };
+
+    bc_vulkan_ok(vk, vk->BeginCommandBuffer(vk->commands, &about));
+}
+
+const char *bc_vulkan_submit(BcVulkan *vk)
+{
+    const VkSubmitInfo about = {
+        .sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+        .commandBufferCount = 1,
+        .pCommandBuffers = &vk->commands,
+    };
+
+    record_barrier(vk, VK_PIPELINE_STAGE_HOST_BIT);
+    if (bc_vulkan_ok(vk, vk->EndCommandBuffer(vk->commands)) &&
+        bc_vulkan_ok(vk, vk->QueueSubmit(vk->queue, 1, &about, NULL)))
+        bc_vulkan_ok(vk, vk->QueueWaitIdle(vk->queue));
+    return bc_vulkan_take_error(vk);
+}
+
+void bc_vulkan_record_dispatch(BcVulkan *vk, const BcDispatch *dispatch)
+{
+    VkDescriptorBufferInfo buffers[BC_MAX_BINDINGS];
+    VkWriteDescriptorSet writes[BC_MAX_BINDINGS];
+    VkPipeline pipeline = find_pipeline(vk, dispatch);
+    uint32_t count = 0;
+
+    if (!pipeline)
+        return;
+    for (; count < BC_MAX_BINDINGS && dispatch->buffers[count]; count++) {
+        const BcVulkanMemory *memory = dispatch->buffers[count];
+
+        buffers[count] = (VkDescriptorBufferInfo){ memory->buffer, 0, VK_WHOLE_SIZE };
+        writes[count] = (VkWriteDescriptorSet){
+            .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+            .dstBinding = count,
+            .descriptorCount = 1,
+            .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+            .pBufferInfo = &buffers[count],
+        };
+    }
+    vk->CmdBindPipeline(vk->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    vk->CmdPushDescriptorSetKHR(vk->commands, VK_PIPELINE_BIND_POINT_COMPUTE, vk->layout, 0, count,
+                                writes);
+    vk->CmdPushConstants(vk->commands, vk->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
+                         sizeof dispatch->arguments, dispatch->arguments);
+    vk->CmdDispatch(vk->commands, dispatch->groups, 1, 1);
+    record_barrier(vk, 0);
+}
+
+void bc_vulkan_record_copy(BcVulkan *vk, const BcVulkanMemory *to, const BcVulkanMemory *from,
+                           VkBufferCopy region)
+{
+    vk->CmdCopyBuffer(vk->commands, from->buffer, to->buffer, 1, &region);
+    record_barrier(vk, 0);
+}
+
+void bc_vulkan_dispatch(const BcJob *job, const BcDispatch *dispatch)
+{
+    bc_vulkan_record_dispatch(job->device->state, dispatch);
+}
+
+void bc_vulkan_copy(const BcJob *job, void *to, void *from, size_t bytes)
+{
+    bc_vulkan_record_copy(job->device->state, to, from, (VkBufferCopy){ .size = bytes });
+}
+
+uint32_t bc_vulkan_groups(const BcJob *job, size_t items, size_t per_group)
+{
+    const BcVulkan *vk = job->device->state;
+    const size_t needed = items ? bc_div_up(items, per_group) : 1;
+    const uint32_t allowed = vk->properties.limits.maxComputeWorkGroupCount[0];
+    const uint32_t limit = job->blocks && job->blocks < allowed ? job->blocks : allowed;
+
+    return needed < limit ? (uint32_t)needed : limit;
+}
+
+const char *bc_vulkan_too_many_threads(const BcJob *job)
+{
+    const BcVulkan *vk = job->device->state;
+
+    return job->threads > vk->properties.limits.maxComputeWorkGroupSize[0]
+               ? "the device's work groups are too small"
+               : NULL;
+}
+
+const char *bc_vulkan_lacks_subgroup_sums(const BcJob *job)
+{
+    const BcVulkan *vk = job->device->state;
+
+    return vk->properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT
+               ? bc_vulkan_too_many_threads(job)
+               : "the device has no subgroup arithmetic";
+}

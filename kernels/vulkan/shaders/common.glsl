@@ -1,0 +1,7 @@
+layout(local_size_x_id = 0) in;
+
+// A thread's first item, and the distance to its next, when there may be too few groups.
+#define FIRST_ITEM gl_GlobalInvocationID.x
+#define ITEM_STRIDE (gl_NumWorkGroups.x * gl_WorkGroupSize.x)
+#define THREAD gl_LocalInvocationID.x
+#define THREADS gl_WorkGroupSize.x

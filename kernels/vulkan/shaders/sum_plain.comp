@@ -1,0 +1,25 @@
+#version 450
+// One sum a group: single loads, and a tree in shared memory.
+#include "common.glsl"
+
+layout(push_constant) uniform Arguments { uint count; };
+layout(binding = 0) writeonly buffer Sums { float sums[]; };
+layout(binding = 1) readonly buffer Values { float values[]; };
+
+shared float partial[THREADS];
+
+void main()
+{
+    float sum = 0;
+
+    for (uint i = FIRST_ITEM; i < count; i += ITEM_STRIDE)
+        sum += values[i];
+    partial[THREAD] = sum;
+    for (uint step = THREADS / 2; step > 0; step /= 2) {
+        barrier();
+        if (THREAD < step)
+            partial[THREAD] += partial[THREAD + step];
+    }
+    if (THREAD == 0)
+        sums[gl_WorkGroupID.x] = partial[0];
+}
