@@ -58,6 +58,16 @@ bool bc_db_run(BcStore *store, BcQuery *query, GError **error)
     return done;
 }
 
+bool bc_db_change(BcStore *store, const char *sql, const char *id, GError **error)
+{
+    BcQuery *query = bc_db_query(store, sql, error);
+
+    if (!query)
+        return false;
+    bc_db_bind_text(query, 1, id);
+    return bc_db_run(store, query, error);
+}
+
 BcTransaction *bc_db_begin(BcStore *store, BcStoreMode mode, GError **error)
 {
     /* A reader that turns into a writer fails at once instead of waiting its turn. */

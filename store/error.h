@@ -11,6 +11,7 @@ typedef enum {
     BC_ERROR_USAGE,
     BC_ERROR_CONFIG,
     BC_ERROR_FORMAT,
+    BC_ERROR_NEWER, /* written by a later benchctl */
     BC_ERROR_LIMIT,
     BC_ERROR_STORE,
     BC_ERROR_GIT,

@@ -113,7 +113,7 @@ static bool take_record(BcRecord *record, const cJSON *json, GError **error)
     const cJSON *results = cJSON_GetObjectItemCaseSensitive(json, "results"), *row;
 
     if (format > FORMAT_VERSION)
-        return BC_FAIL(error, BC_ERROR_FORMAT,
+        return BC_FAIL(error, BC_ERROR_NEWER,
                        "the record is in the newer format %g; upgrade benchctl", format);
     if (format != FORMAT_VERSION || !take_fields(json, bc_record_fields, record))
         return BC_FAIL(error, BC_ERROR_FORMAT, "damaged record: this is not a record's JSON");

@@ -24,6 +24,9 @@ static const char schema[] =
     "CREATE TABLE result (record INTEGER, series INTEGER, value REAL, status INTEGER,"
     "  basis INTEGER, note TEXT, PRIMARY KEY (record, series)) WITHOUT ROWID;"
     "CREATE TABLE sample (record INTEGER, series INTEGER, doubles BLOB, UNIQUE (record, series));"
+    "CREATE TABLE removed (id TEXT PRIMARY KEY) WITHOUT ROWID;"
+    "CREATE TABLE unreadable (id TEXT PRIMARY KEY, remote TEXT, \"commit\" TEXT, cell TEXT,"
+    "  message TEXT) WITHOUT ROWID;"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
     "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION) ";";
 

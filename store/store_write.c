@@ -88,29 +88,14 @@ static bool add_result(Writer *writer, gint64 record_key, const BcCell *cell,
     return bc_db_run(writer->store, query, error);
 }
 
-static bool update_known(BcStore *store, const char *sql, const BcRecord *record, GError **error)
-{
-    BcQuery *query = bc_db_query(store, sql, error);
-
-    if (!query)
-        return false;
-    bc_db_bind_text(query, 1, record->id);
-    return bc_db_run(store, query, error);
-}
-
 /* A fork that hands in a copy of a trusted record must not take it out of the baseline. */
 static bool meet_again(BcStore *store, const BcRecord *record, GError **error)
 {
-    static const char trust[] = "UPDATE record SET fork = 0 WHERE id = ? AND fork";
-    static const char thin[] = "UPDATE record SET thinned = 1 WHERE id = ?";
-    static const char drop_samples[] =
-        "DELETE FROM sample WHERE record = (SELECT key FROM record WHERE id = ?)";
-
     if (record->origin.fork)
         return true;
-    return update_known(store, trust, record, error) &&
-           (!record->thinned || (update_known(store, thin, record, error) &&
-                                 update_known(store, drop_samples, record, error)));
+    return bc_db_change(store, "UPDATE record SET fork = 0 WHERE id = ? AND fork", record->id,
+                        error) &&
+           (!record->thinned || bc_db_thin(store, record->id, error));
 }
 
 static bool add_record(Writer *writer, const BcRecord *record, guint *added, GError **error)
@@ -137,9 +122,9 @@ static bool add_record(Writer *writer, const BcRecord *record, guint *added, GEr
 static bool prepare(Writer *writer, GError **error)
 {
     BcStore *store = writer->store;
-    g_autofree char *record =
-        g_strdup_printf("INSERT INTO record (%s, environment) VALUES (%s, ?) ON CONFLICT DO NOTHING",
-                        bc_db_columns(bc_record_fields), bc_db_parameters(bc_record_fields));
+    g_autofree char *record = g_strdup_printf(
+        "INSERT INTO record (%s, environment) VALUES (%s, ?) ON CONFLICT DO NOTHING",
+        bc_db_columns(bc_record_fields), bc_db_parameters(bc_record_fields));
     /* The update changes nothing; it makes an existing row return its key. */
     g_autofree char *series = g_strdup_printf(
         "INSERT INTO series (%s, %s) VALUES (%s, %s) ON CONFLICT DO UPDATE SET gated = gated"
