@@ -15,7 +15,12 @@ file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/families.h" CONTENT [[
 #ifdef __cplusplus
 extern "C" {
 #endif
-${declarations}#ifdef __cplusplus
+/* Clang would copy an exported constant to the device, where the host's functions do not exist. */
+#ifdef __HIP_DEVICE_COMPILE__
+#pragma clang diagnostic ignored "-Wunused-const-variable"
+#else
+${declarations}#endif
+#ifdef __cplusplus
 }
 #endif
 ]])

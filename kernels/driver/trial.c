@@ -153,7 +153,7 @@ static const char *check(void *data)
         return error;
     if (trial->corruption.enabled)
         corrupt(problem, &trial->corruption);
-    if (problem->workload->check(problem))
+    if ((trial->kernel->check ? trial->kernel->check : problem->workload->check)(problem))
         return NULL;
     snprintf(trial->message, sizeof trial->message, "wrong answer: %s", problem->complaint);
     return trial->message;

@@ -34,6 +34,24 @@ static __device__ inline unsigned bc_item_stride()
     return gridDim.x * blockDim.x;
 }
 
+/* Stores the @quad-th four elements of an array of @count, or as many of them as it has. */
+template <typename T, typename Four>
+static __device__ inline void bc_store_quad(T *array, unsigned quad, unsigned count, Four four)
+{
+    const unsigned first = 4 * quad;
+
+    if (first + 3 < count) {
+        ((Four *)array)[quad] = four;
+        return;
+    }
+    if (first < count)
+        array[first] = four.x;
+    if (first + 1 < count)
+        array[first + 1] = four.y;
+    if (first + 2 < count)
+        array[first + 2] = four.z;
+}
+
 template <typename T> static __device__ inline T bc_shuffle_xor(T value, int mask)
 {
 #ifdef __HIPCC__

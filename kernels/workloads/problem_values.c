@@ -7,7 +7,7 @@
 size_t bc_type_size(BcType type)
 {
     static const size_t sizes[] = {
-        [BC_F32] = 4, [BC_F16] = 2, [BC_U8] = 1, [BC_U32] = 4, [BC_I32] = 4, [BC_I64] = 8,
+        [BC_F32] = 4, [BC_F16] = 2, [BC_U8] = 1, [BC_U16] = 2, [BC_U32] = 4, [BC_I32] = 4, [BC_I64] = 8,
     };
 
     return sizes[type];
@@ -60,6 +60,8 @@ double bc_load(BcType type, const void *array, size_t index)
         return bc_half_to_float(((const uint16_t *)array)[index]);
     case BC_U8:
         return ((const uint8_t *)array)[index];
+    case BC_U16:
+        return ((const uint16_t *)array)[index];
     case BC_U32:
         return ((const uint32_t *)array)[index];
     case BC_I32:
@@ -80,6 +82,9 @@ void bc_store(BcType type, void *array, size_t index, double value)
         break;
     case BC_U8:
         ((uint8_t *)array)[index] = (uint8_t)(int64_t)value;
+        break;
+    case BC_U16:
+        ((uint16_t *)array)[index] = (uint16_t)(int64_t)value;
         break;
     case BC_U32:
     case BC_I32:

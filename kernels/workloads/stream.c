@@ -13,11 +13,7 @@ static const char *describe_map(BcProblem *problem)
     const unsigned inputs = count_inputs(problem);
 
     for (unsigned i = 0; i <= inputs; i++)
-        problem->buffers[i] = (BcBuffer){
-            .role = i < inputs ? BC_IN : BC_OUT,
-            .type = BC_F32,
-            .count = problem->dim[0],
-        };
+        problem->buffers[i] = (i < inputs ? bc_in : bc_out)(BC_F32, problem->dim[0]);
     problem->bytes = bc_problem_traffic(problem);
     problem->flops = flops[problem->workload->kind] * (double)problem->dim[0];
     return NULL;
@@ -44,8 +40,8 @@ static bool check_map(BcProblem *problem)
 
 static const char *describe_reduction(BcProblem *problem)
 {
-    problem->buffers[0] = (BcBuffer){ .role = BC_IN, .type = BC_F32, .count = problem->dim[0] };
-    problem->buffers[1] = (BcBuffer){ .role = BC_OUT, .type = BC_F32, .count = 1 };
+    problem->buffers[0] = bc_in(BC_F32, problem->dim[0]);
+    problem->buffers[1] = bc_out(BC_F32, 1);
     problem->bytes = bc_problem_traffic(problem);
     problem->flops = (double)problem->dim[0];
     return NULL;
@@ -78,7 +74,7 @@ static bool check_reduction(BcProblem *problem)
 
 static const char *describe_launch(BcProblem *problem)
 {
-    problem->buffers[0] = (BcBuffer){ .role = BC_OUT, .type = BC_U32, .count = problem->dim[0] };
+    problem->buffers[0] = bc_out(BC_U32, problem->dim[0]);
     return NULL;
 }
 

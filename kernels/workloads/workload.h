@@ -13,9 +13,16 @@
 extern "C" {
 #endif
 
+/* Marks a function of a format that references and GPU kernels both use. */
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define BC_ANYWHERE __host__ __device__
+#else
+#define BC_ANYWHERE
+#endif
+
 enum { BC_MAX_DIMS = 6, BC_MAX_BUFFERS = 20, BC_MAX_SHAPES = 4 };
 
-typedef enum { BC_F32, BC_F16, BC_U8, BC_U32, BC_I32, BC_I64 } BcType;
+typedef enum { BC_F32, BC_F16, BC_U8, BC_U16, BC_U32, BC_I32, BC_I64 } BcType;
 
 /* An in-out buffer is checked after one launch; timed launches keep updating it. */
 typedef enum { BC_IN, BC_OUT, BC_IN_OUT } BcRole;
@@ -103,6 +110,20 @@ static inline double bc_output(const BcProblem *problem, unsigned buffer, size_t
     return bc_load(problem->buffers[buffer].type, problem->out[buffer], index);
 }
 
+static inline BcBuffer bc_in(BcType type, size_t count)
+{
+    const BcBuffer buffer = { BC_IN, type, count, BC_ON_DEVICE };
+
+    return buffer;
+}
+
+static inline BcBuffer bc_out(BcType type, size_t count)
+{
+    const BcBuffer buffer = { BC_OUT, type, count, BC_ON_DEVICE };
+
+    return buffer;
+}
+
 /* The bytes of reading each input and writing each output once. */
 double bc_problem_traffic(const BcProblem *problem);
 
@@ -122,6 +143,11 @@ void bc_fill_random(BcProblem *problem, unsigned buffer, float low, float high);
 static inline size_t bc_div_up(size_t value, size_t divisor)
 {
     return (value + divisor - 1) / divisor;
+}
+
+static inline size_t bc_round_up(size_t value, size_t multiple)
+{
+    return bc_div_up(value, multiple) * multiple;
 }
 
 #ifdef __cplusplus
