@@ -52,7 +52,7 @@ typedef struct {
     void (*launch)(const BcJob *job);
     void (*release)(BcJob *job);            /* optional; also after a failed prepare */
     void (*launch_alone)(const BcJob *job); /* optional: two devices' work on one */
-    bool (*check)(BcProblem *problem); /* optional: for a library whose right answer differs */
+    bool (*check)(BcProblem *problem);      /* optional: for a library whose right answer differs */
     unsigned threads, blocks;
     const BcSweep *sweep;
 } BcKernel;

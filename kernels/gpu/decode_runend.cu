@@ -1,6 +1,6 @@
 /*
- * A first launch finds the run at the start of each tile. In the second, a block marks its tile's run
- * ends in a bitmap; a value's run is then the first one plus the marks up to it.
+ * A first launch finds the run at the start of each tile. In the second, a block marks its tile's
+ * run ends in a bitmap; a value's run is then the first one plus the marks up to it.
  */
 #include "gpu/decode.cuh"
 

@@ -4,7 +4,8 @@ constexpr unsigned TILE = 64, ROWS_AT_ONCE = 8;
 
 /* Tiles are taken down the columns, so that blocks which run together write whole rows. */
 static __global__ void __launch_bounds__(TILE *ROWS_AT_ONCE)
-    transpose(float *__restrict__ out, const float *__restrict__ in, unsigned rows, unsigned columns)
+    transpose(float *__restrict__ out, const float *__restrict__ in, unsigned rows,
+              unsigned columns)
 {
     __shared__ float tile[TILE][TILE + 1]; /* the padding spreads a column over all banks */
     const unsigned tiles_down = (rows + TILE - 1) / TILE, x = threadIdx.x;

@@ -14,7 +14,8 @@ static const double default_min_seconds = 0.03;
 static bool complain(const BcOptions *options, const char *flag, const char *value,
                      const char *expected)
 {
-    fprintf(stderr, "%s: --benchmark_%s=%s: expected %s\n", options->program, flag, value, expected);
+    fprintf(stderr, "%s: --benchmark_%s=%s: expected %s\n", options->program, flag, value,
+            expected);
     return false;
 }
 
@@ -51,8 +52,8 @@ static bool read_flags(int argc, char **argv, const BcFlag *flags)
         };
     optind = 0;
     while ((found = getopt_long(argc, argv, "", table, &index)) == 1) {
-        const bool off = !flags[index].argument && optarg &&
-                         (!strcmp(optarg, "false") || !strcmp(optarg, "0"));
+        const bool off =
+            !flags[index].argument && optarg && (!strcmp(optarg, "false") || !strcmp(optarg, "0"));
         const char *value = flags[index].argument ? optarg : "";
 
         *flags[index].value = off ? NULL : value;

@@ -22,7 +22,8 @@ static void *find_card(void *library, const unsigned char uuid[16])
 /* For APIs that tell less than CUDA does. */
 static void read_peaks(const BcSensors *sensors, BcDevice *device)
 {
-    int (*max_clock)(void *, int, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetMaxClockInfo");
+    int (*max_clock)(void *, int, unsigned *) =
+        dlsym(sensors->library, "nvmlDeviceGetMaxClockInfo");
     int (*bus_width)(void *, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetMemoryBusWidth");
     int (*cores)(void *, unsigned *) = dlsym(sensors->library, "nvmlDeviceGetNumGpuCores");
     unsigned mhz = 0, count = 0;

@@ -92,7 +92,8 @@ static void record_barrier(BcVulkan *vk, VkPipelineStageFlags also_before)
         .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
     };
 
-    vk->CmdPipelineBarrier(vk->commands, work, work | also_before, 0, 1, &barrier, 0, NULL, 0, NULL);
+    vk->CmdPipelineBarrier(vk->commands, work, work | also_before, 0, 1, &barrier, 0, NULL, 0,
+                           NULL);
 }
 
 void bc_vulkan_begin(BcVulkan *vk)

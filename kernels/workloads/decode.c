@@ -198,8 +198,8 @@ static void fill_datetime(BcProblem *problem)
 static double timestamp(const BcProblem *problem, const void *context, size_t index)
 {
     (void)context;
-    return bc_input(problem, BC_DAYS, index) * 86400e6 + bc_input(problem, BC_SECONDS, index) * 1e6 +
-           bc_input(problem, BC_MICROSECONDS, index);
+    return bc_input(problem, BC_DAYS, index) * 86400e6 +
+           bc_input(problem, BC_SECONDS, index) * 1e6 + bc_input(problem, BC_MICROSECONDS, index);
 }
 
 static bool check_datetime(BcProblem *problem)

@@ -40,8 +40,9 @@ static inline BC_ANYWHERE float bc_alp_decode(int32_t digits)
 }
 
 /*
- * fsst, N: a code byte stands for a symbol of 1 to 8 bytes (little-endian, the rest zero); the escape
- * stands for the byte after it. Both lists of offsets have N + 1 words. The strings come out joined.
+ * fsst, N: a code byte stands for a symbol of 1 to 8 bytes (little-endian, the rest zero); the
+ * escape stands for the byte after it. Both lists of offsets have N + 1 words. The strings come out
+ * joined.
  */
 enum { BC_FSST_CODES = 1, BC_FSST_CODE_OFFSETS, BC_FSST_OFFSETS, BC_FSST_SYMBOLS, BC_FSST_LENGTHS };
 enum { BC_FSST_ESCAPE = 255, BC_FSST_LONGEST_STRING = 112 };
@@ -56,7 +57,8 @@ static inline BC_ANYWHERE int64_t bc_timestamp(int32_t days, int32_t seconds, in
 
 /*
  * chain, N: a program of (step, argument) words says how to decode. It starts with BC_UNPACK, whose
- * argument is the width of BC_PACKED's values, and ends with BC_STOP. Floats come out as their bits.
+ * argument is the width of BC_PACKED's values, and ends with BC_STOP. Floats come out as their
+ * bits.
  */
 enum { BC_CHAIN_PROGRAM = 2, BC_CHAIN_TABLE };
 enum { BC_STOP, BC_UNPACK, BC_ADD, BC_LOOK_UP, BC_UNZIGZAG, BC_TO_DECIMAL };

@@ -7,10 +7,21 @@
 size_t bc_type_size(BcType type)
 {
     static const size_t sizes[] = {
-        [BC_F32] = 4, [BC_F16] = 2, [BC_U8] = 1, [BC_U16] = 2, [BC_U32] = 4, [BC_I32] = 4, [BC_I64] = 8,
+        [BC_F32] = 4, [BC_F16] = 2, [BC_U8] = 1,  [BC_U16] = 2,
+        [BC_U32] = 4, [BC_I32] = 4, [BC_I64] = 8,
     };
 
     return sizes[type];
+}
+
+BcBuffer bc_in(BcType type, size_t count)
+{
+    return (BcBuffer){ .role = BC_IN, .type = type, .count = count };
+}
+
+BcBuffer bc_out(BcType type, size_t count)
+{
+    return (BcBuffer){ .role = BC_OUT, .type = type, .count = count };
 }
 
 static uint32_t bits_of(float value)

@@ -1,6 +1,6 @@
 /*
- * N random numbers in buffer 0, from Philox4x32-10 (Salmon et al., 2011). Elements 4i to 4i + 3 come
- * from the four words that bc_philox_block gives for i.
+ * N random numbers in buffer 0, from Philox4x32-10 (Salmon et al., 2011). Elements 4i to 4i + 3
+ * come from the four words that bc_philox_block gives for i.
  *
  *   bits     the words themselves
  *   uniform  bc_uniform(word), in [0, 1)

@@ -110,19 +110,8 @@ static inline double bc_output(const BcProblem *problem, unsigned buffer, size_t
     return bc_load(problem->buffers[buffer].type, problem->out[buffer], index);
 }
 
-static inline BcBuffer bc_in(BcType type, size_t count)
-{
-    const BcBuffer buffer = { BC_IN, type, count, BC_ON_DEVICE };
-
-    return buffer;
-}
-
-static inline BcBuffer bc_out(BcType type, size_t count)
-{
-    const BcBuffer buffer = { BC_OUT, type, count, BC_ON_DEVICE };
-
-    return buffer;
-}
+BcBuffer bc_in(BcType type, size_t count);
+BcBuffer bc_out(BcType type, size_t count);
 
 /* The bytes of reading each input and writing each output once. */
 double bc_problem_traffic(const BcProblem *problem);

@@ -70,7 +70,8 @@ static __global__ void bc_gpu_evict(uint4 *zeros)
 #ifdef __HIPCC__
 static inline void bc_gpu_describe(BcDevice *device, int, const BcGpuProperties &properties)
 {
-    /* AMD's peaks depend on the kind of memory and on packed arithmetic, which HIP does not tell. */
+    /* AMD's peaks depend on the kind of memory and on packed arithmetic, which HIP does not tell.
+     */
     int driver = 0;
 
     (void)properties;
@@ -85,7 +86,8 @@ static inline void bc_gpu_describe(BcDevice *device, int, const BcGpuProperties 
 static inline void bc_gpu_describe(BcDevice *device, int ordinal, const BcGpuProperties &properties)
 {
     const unsigned architecture = properties.major * 10 + properties.minor;
-    const int f32_lanes = architecture == 60 || (architecture >= 70 && architecture <= 80) ? 64 : 128;
+    const int f32_lanes =
+        architecture == 60 || (architecture >= 70 && architecture <= 80) ? 64 : 128;
     int driver = 0, core_khz = 0, memory_khz = 0;
 
     cudaDriverGetVersion(&driver);
@@ -97,7 +99,8 @@ static inline void bc_gpu_describe(BcDevice *device, int ordinal, const BcGpuPro
     if (!strstr(properties.name, "MIG"))
         device->peak_bytes_per_second = 2e3 * memory_khz * properties.memoryBusWidth / 8;
     memcpy(device->uuid, &properties.uuid, sizeof device->uuid);
-    snprintf(device->driver, sizeof device->driver, "CUDA %d.%d", driver / 1000, driver % 1000 / 10);
+    snprintf(device->driver, sizeof device->driver, "CUDA %d.%d", driver / 1000,
+             driver % 1000 / 10);
     snprintf(device->toolkit, sizeof device->toolkit, "CUDA %d.%d", CUDART_VERSION / 1000,
              CUDART_VERSION % 1000 / 10);
     snprintf(device->compiler, sizeof device->compiler, "nvcc %d.%d.%d", __CUDACC_VER_MAJOR__,
