@@ -12,3 +12,9 @@
 #define BC_MAX_SHARDS 1000
 #define BC_MAX_RUNS_IN_FILE 500000 /* of an imported history */
 #define BC_MAX_COLUMNS 1000        /* of a table */
+
+#define BC_MAX_CONFIG_BYTES BC_MIB
+#define BC_MAX_CONFIG_EXPANDED_BYTES (64 * BC_MIB)
+#define BC_MAX_CONFIG_VALUES 100000 /* counting each use of an alias */
+#define BC_MAX_CONFIG_DEPTH 32
+#define BC_MAX_CELLS 1024

@@ -1,0 +1,103 @@
+/* benchctl.yml, with each suite's matrix expanded into cells. The configuration owns all of it. */
+#pragma once
+
+#include "report/analysis/policy.h"
+#include "store/readers/readers.h"
+
+#include <cJSON.h>
+
+#define BC_CONFIG_FILE "benchctl.yml"
+#define BC_BUNDLED_SUITE "bundled"
+
+/* Lists of pairs end with { 0 }, and lists of strings with NULL. An unset list is NULL. */
+typedef struct {
+    const char *name, *value;
+} BcPair;
+
+typedef enum { BC_COMPARE_HISTORY, BC_COMPARE_AB } BcCompareMode;
+
+/* What to take from a build without a GPU. */
+typedef struct {
+    bool build_time;
+    char **size;    /* globs */
+    char **kernels; /* globs */
+    bool instructions;
+} BcSignalsSpec;
+
+/* How disabled benchmarks are found and must be marked. The last three are regular expressions. */
+typedef struct {
+    char **paths; /* globs; NULL turns the policy off */
+    const char *disabled, *deadline, *issue;
+} BcStubsSpec;
+
+/* One cell of a suite's matrix. A suite without a matrix is one cell, with no variant. */
+typedef struct {
+    const char *suite, *variant; /* interned */
+    const char *id;              /* "suite" or "suite:axis=value,axis=value", interned */
+    guint index;                 /* among all the cells of the file */
+    const BcPair *axes;          /* sorted by name */
+
+    const char *folder; /* below the configuration's; may be NULL */
+    const char *build;
+    const BcPair *programs; /* name and command; a lone command is called "" */
+    bool bundled;
+    const BcPair *env;
+    char **secrets;
+    const char *versions;
+    double timeout, build_timeout; /* seconds */
+
+    const char *backend, *device;
+    bool optional, build_without_device;
+    const char *expected_skips; /* a regular expression; NULL expects none */
+
+    char **results;
+    BcReadOptions read;
+    const char *harness, *list, *select;
+    const char *filter; /* a regular expression; NULL runs all */
+
+    char **paths;
+    const char *pull_request; /* a regular expression, "" for all, or NULL for none */
+    BcCompareMode compare;
+    BcSignalsSpec signals;
+    char **bundle; /* globs of files to pack beside the programs */
+
+    guint shards; /* at least 1 */
+    char **runner, **build_runner;
+    const char *image, *build_image;
+    const cJSON *job; /* an object, or NULL */
+} BcCellSpec;
+
+typedef struct BcConfig {
+    const char *path;   /* NULL when the project has no file */
+    const char *folder; /* absolute: the file's, else the project's root */
+    BcPolicy *policy;
+    char **branches; /* never NULL */
+    const char *remote;
+    double remeasure_budget, device_wait; /* seconds */
+    BcStubsSpec stubs;
+    GPtrArray *cells; /* of BcCellSpec, in the file's order; never empty */
+    bool implicit;    /* no suite is listed, so the one cell is the bundled suite */
+
+    GArray *owned; /* private */
+} BcConfig;
+
+/* Reads @path, or if that is NULL the file in @root. With no file there, returns the defaults. */
+BcConfig *bc_config_load(const char *path, const char *root, GError **error);
+
+/* The same from text. Errors start with @path. */
+BcConfig *bc_config_parse(const char *path, const char *text, size_t length, GError **error);
+
+void bc_config_free(BcConfig *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcConfig, bc_config_free)
+
+/* Returns the cell with these names (interned), or NULL. */
+const BcCellSpec *bc_config_cell(const BcConfig *config, const char *suite, const char *variant);
+
+/* A cell with nothing but the defaults. */
+BcCellSpec bc_cell_spec_defaults(const char *suite);
+
+/* Makes @data part of @config, and returns it. */
+gpointer bc_config_own(BcConfig *config, gpointer data, GDestroyNotify destroy);
+
+/* The value called @name in @pairs (which may be NULL), or NULL. */
+const char *bc_pairs_get(const BcPair *pairs, const char *name);

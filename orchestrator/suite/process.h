@@ -1,0 +1,58 @@
+/* Child processes. Each has a session of its own, and nothing that it starts outlives it. */
+#pragma once
+
+#include "store/error.h"
+
+typedef struct {
+    const char *const *argv; /* the program is looked up in the PATH of @environment */
+    const char *folder;      /* NULL: ours */
+    char **environment;      /* NULL: ours, secrets included */
+    GBytes *input;           /* NULL: none */
+    double timeout;          /* seconds; 0 is no limit */
+    const char *log;         /* a file that gets the start and the end of both streams, or NULL */
+
+    /* Called with each piece of standard output, and with none several times a second. */
+    void (*watch)(const char *output, size_t length, gpointer data);
+    gpointer watch_data;
+} BcProcess;
+
+typedef enum {
+    BC_ENDING_EXITED,
+    BC_ENDING_SIGNALLED,
+    BC_ENDING_TIMED_OUT,
+    BC_ENDING_FLOODED,     /* it printed more than BC_MAX_FILE_BYTES */
+    BC_ENDING_INTERRUPTED, /* benchctl was told to stop */
+} BcEnding;
+
+typedef struct {
+    BcEnding ending;
+    int code;        /* the exit status, or the signal */
+    bool succeeded;  /* it exited with status 0 */
+    gint64 duration; /* microseconds */
+    GBytes *output;  /* all of standard output; a NUL follows its last byte */
+    char *errors;    /* the end of standard error */
+    char *tail;      /* the end of both streams */
+} BcFinished;
+
+/* Runs the program to its end. NULL means that it could not be started. */
+BcFinished *bc_process_run(const BcProcess *process, GError **error);
+void bc_finished_free(BcFinished *finished);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcFinished, bc_finished_free)
+
+/* How it ended, to follow its name: "exited with status 2". Free it with g_free. */
+char *bc_finished_describe(const BcFinished *finished);
+
+/* Sleeps, and returns false if benchctl is told to stop meanwhile. */
+bool bc_process_pause(double seconds);
+
+/*
+ * The signal (SIGINT, SIGTERM, SIGHUP) that came while one of the calls above was waiting, or 0.
+ * From then on they return at once. At any other time those signals end benchctl as usual.
+ */
+int bc_process_interruption(void);
+
+/* If there was such a signal, ends benchctl by it. Call it once finished work is safe. */
+void bc_process_honour_interruption(void);
+
+/* Our environment without tokens, credentials and a pipeline's control files, but for @kept. */
+char **bc_process_scrubbed_environment(char *const *kept);

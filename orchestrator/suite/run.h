@@ -1,0 +1,38 @@
+/* The measuring half of `run` and `ci`: choose cells, build, measure, store. */
+#pragma once
+
+#include "orchestrator/cli/command.h"
+#include "orchestrator/gate/subject.h"
+#include "orchestrator/suite/choose.h"
+
+typedef struct {
+    BcChoiceOfCells choice; /* --cell and --backend; the caller sets `suites` */
+    char *filter, *shard, *device, *bundle;
+    gboolean no_build;
+
+    /* Not options. */
+    bool dry_run;             /* show what was read, and store nothing */
+    bool pull_request;        /* apply each cell's `paths` and `pull_request` */
+    GPtrArray *changed_paths; /* of the pull request; NULL when unknown, which runs every cell */
+} BcRunOptions;
+
+/* --cell and --backend, for a BcChoiceOfCells. */
+extern const BcOption bc_choice_options[];
+
+/* --filter, --shard, --device, --bundle and --no-build. Use it beside the group above. */
+extern const BcOption bc_run_options[];
+
+typedef struct {
+    BcSubject subject;  /* what was measured: with --bundle, the commit that it was built from */
+    GPtrArray *records; /* whole and stored; a cell that was left out has one that says so */
+    GPtrArray *benches; /* of BcBench, built, for measuring again */
+    bool broken;        /* a required cell ended badly */
+} BcRun;
+
+/*
+ * Runs the chosen cells, or app->program, and stores each record as soon as it is finished. After
+ * an interruption it returns what there is: see bc_process_honour_interruption.
+ */
+BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error);
+void bc_run_free(BcRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRun, bc_run_free)
