@@ -1,5 +1,7 @@
 #include "driver/trial.h"
 
+#include "workloads/matrix.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -129,8 +131,12 @@ static void corrupt(BcProblem *problem, const BcCorruption *corruption)
             chosen = i;
 
     const BcBuffer *buffer = &problem->buffers[chosen];
-    const size_t index =
-        corruption->element < buffer->count ? corruption->element : buffer->count - 1;
+    size_t index = corruption->element < buffer->count ? corruption->element : buffer->count - 1;
+
+    /* A matrix's padding is no part of the answer. */
+    while (buffer->columns && index % bc_pitch(buffer->columns) >= buffer->columns)
+        index--;
+
     const double value = bc_output(problem, chosen, index);
     const bool is_float = buffer->type == BC_F32 || buffer->type == BC_F16;
 

@@ -1,45 +1,50 @@
-/* C = A B, all row-major. The shape is M x N x K: A is M x K, and B is K x N. */
+#include "workloads/gemm.h"
+
 #include "families.h"
 
-enum { A, B, C };
+#include <math.h>
 
 static const char *describe(BcProblem *problem)
 {
     const size_t m = problem->dim[0], n = problem->dim[1], k = problem->dim[2];
+    const BcType type = (BcType)problem->workload->kind;
 
-    problem->buffers[A] = (BcBuffer){ .role = BC_IN, .type = BC_F32, .count = m * k };
-    problem->buffers[B] = (BcBuffer){ .role = BC_IN, .type = BC_F32, .count = k * n };
-    problem->buffers[C] = (BcBuffer){ .role = BC_OUT, .type = BC_F32, .count = m * n };
+    problem->buffers[BC_GEMM_A] = bc_matrix(BC_IN, type, m, k);
+    problem->buffers[BC_GEMM_B] = bc_matrix(BC_IN, type, n, k);
+    problem->buffers[BC_GEMM_C] = bc_matrix(BC_OUT, type, m, n);
     problem->flops = 2.0 * (double)(m * n * k);
     return NULL;
 }
 
-static double product(const BcProblem *problem, const void *context, size_t index)
+/* B is scaled as a layer's weights are, which gives C a variance of 1. */
+static void fill(BcProblem *problem)
 {
-    const size_t n = problem->dim[1], k = problem->dim[2];
-    double sum = 0;
+    const float bound = 3 / sqrtf((float)problem->dim[2]);
 
-    (void)context;
-    for (size_t i = 0; i < k; i++)
-        sum += bc_input(problem, A, index / n * k + i) * bc_input(problem, B, i * n + index % n);
-    return sum;
+    bc_fill_random(problem, BC_GEMM_B, -bound, bound);
+    bc_clear_padding(problem);
 }
 
+/* In f32 the tolerance is too tight for TF32, so a peer cannot win by using it. */
 static bool check(BcProblem *problem)
 {
-    const size_t k = problem->dim[2];
+    const double summing = 1e-6 + 4e-7 * sqrt((double)problem->dim[2]);
+    const double storing = problem->workload->kind == BC_F16 ? BC_F16_TOLERANCE : 0;
+    const BcFormula product = { { { 1, 2, { { BC_GEMM_A, false }, { BC_GEMM_B, true } } } } };
 
-    return bc_check(problem, C,
-                    (BcCheck){ .expected = product, .absolute = 2e-7 * (double)k, .cost = k });
+    return bc_check_formula(problem, BC_GEMM_C, summing + storing, product);
 }
 
+#define GEMM(NAME, TYPE, BOUND)                                                                    \
+    {                                                                                              \
+        .name = (NAME), .revision = 1, .kind = (TYPE), .bound = (BOUND),                           \
+        .gpu_shapes = { "512x512x512", "4096x4096x4096" },                                         \
+        .cpu_shapes = { "128x128x128", "768x768x768" }, .describe = describe, .fill = fill,        \
+        .check = check                                                                             \
+    }
+
 const BcWorkload bc_gemm_workloads[] = {
-    { .name = "gemm/f32",
-      .revision = 1,
-      .bound = BC_BOUND_F32,
-      .gpu_shapes = { "512x512x512", "4096x4096x4096" },
-      .cpu_shapes = { "128x128x128", "768x768x768" },
-      .describe = describe,
-      .check = check },
+    GEMM("gemm/f32", BC_F32, BC_BOUND_F32),
+    GEMM("gemm/f16", BC_F16, BC_BOUND_OTHER),
     { 0 },
 };

@@ -37,6 +37,7 @@ typedef struct {
     BcType type;
     size_t count; /* below 2^31, or the driver skips the shape */
     BcPlace place;
+    size_t columns; /* of a matrix (matrix.h); otherwise 0 */
 } BcBuffer;
 
 typedef struct BcWorkload BcWorkload;
