@@ -9,7 +9,7 @@ namespace
 {
 
 /* Swaps between the four lanes of a row, so that lane t ends with every lane's element t. */
-__device__ inline void transpose_across_lanes(Patch::Row &row)
+[[maybe_unused]] __device__ inline void transpose_across_lanes(Patch::Row &row)
 {
 #pragma unroll
     for (int bit = 1; bit <= 2; bit *= 2) {

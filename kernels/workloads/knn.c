@@ -23,8 +23,8 @@ static const char *describe(BcProblem *problem)
 
     buffers[BC_KNN_QUERIES] = bc_matrix(BC_IN, type, queries, dimensions);
     buffers[BC_KNN_POINTS] = bc_matrix(BC_IN, type, points, dimensions);
-    buffers[BC_KNN_SCORES] = (BcBuffer){ .role = BC_OUT, .type = BC_F32, .count = queries * k };
-    buffers[BC_KNN_INDICES] = (BcBuffer){ .role = BC_OUT, .type = BC_I32, .count = queries * k };
+    buffers[BC_KNN_SCORES] = bc_out(BC_F32, queries * k);
+    buffers[BC_KNN_INDICES] = bc_out(BC_I32, queries * k);
     problem->flops = 2.0 * (double)(queries * points * dimensions);
     if (problem->workload->two_devices && k > points / 2)
         return "k exceeds the points of one shard";

@@ -16,7 +16,7 @@ enum { BC_ROW_ALIGNMENT = 8, BC_MAX_FACTORS = 3, BC_MAX_TERMS = 3 };
 
 static inline size_t bc_pitch(size_t columns)
 {
-    return bc_div_up(columns, BC_ROW_ALIGNMENT) * BC_ROW_ALIGNMENT;
+    return bc_round_up(columns, BC_ROW_ALIGNMENT);
 }
 
 static inline size_t bc_rows(const BcBuffer *matrix)

@@ -8,7 +8,7 @@ static const char *describe(BcProblem *problem)
 {
     const size_t count = problem->dim[0];
 
-    problem->buffers[FROM] = (BcBuffer){ .role = BC_IN, .type = BC_U32, .count = count };
+    problem->buffers[FROM] = bc_in(BC_U32, count);
     problem->buffers[TO] =
         (BcBuffer){ .role = BC_OUT, .type = BC_U32, .count = count, .place = BC_ON_SECOND_DEVICE };
     problem->bytes = (double)bc_buffer_bytes(&problem->buffers[FROM]);
