@@ -8,6 +8,7 @@
 #define BC_MAX_FILE_BYTES (256 * BC_MIB)   /* a results file, or a program's output */
 #define BC_MAX_RECORD_BYTES (256 * BC_MIB) /* a record, unpacked */
 #define BC_MAX_NAME_BYTES 4096
+#define BC_MAX_NESTING 1000   /* of JSON and XML; it is cJSON's own limit */
 #define BC_MAX_RESULTS 200000 /* series in one run */
 #define BC_MAX_SHARDS 1000
 #define BC_MAX_RUNS_IN_FILE 500000 /* of an imported history */

@@ -48,6 +48,9 @@ int bc_name_index(const char *const names[], const char *word);
 /* Interns @text; NULL and "" give NULL. */
 const char *bc_intern(const char *text);
 
+/* Stands between a benchmark's scope, which is a Go package or a Catch2 test case, and its name. */
+#define BC_SCOPE_MARK " :: "
+
 /* What a series measures. Values are comparable only when unit and revision are equal. */
 typedef struct {
     const char *benchmark;

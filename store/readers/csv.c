@@ -52,10 +52,8 @@ static void read_row(BcTable *table, const int columns[COLUMNS], const char *tit
         .note = cells[NOTE],
     };
 
-    if (table->cells->len > table->titles->len && !bc_table_row_fits(table))
-        bc_reading_fail(reading,
-                        "more cells than the header has; quote names and numbers that hold a '%c'",
-                        table->separator);
+    if (table->cells->len > table->titles->len)
+        bc_table_check_row(table);
     if (!value.status && !bc_table_number(table, columns[VALUE], &value.value))
         bc_reading_fail(reading, "the row has no value; fill it in or remove the row");
     if (columns[COMMIT] >= 0 && !cells[COMMIT])

@@ -1,5 +1,7 @@
 #include "store/readers/document.h"
 
+#include "store/limits.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -57,7 +59,7 @@ void bc_document_report(BcReading *reading, const char *fault)
         bc_reading_fail(reading,
                         "not valid JSON (or nested deeper than %d) at '%.*s'; keep other output "
                         "out of the results",
-                        CJSON_NESTING_LIMIT, (int)MIN(strcspn(fault, "\n"), 30), fault);
+                        BC_MAX_NESTING, (int)MIN(strcspn(fault, "\n"), 30), fault);
 }
 
 static size_t non_finite_length(const char *at)
@@ -168,7 +170,7 @@ static void each_element(BcReading *reading, BcRowFunc each, void *data)
     }
 }
 
-void bc_document_skip(BcReading *reading)
+static void skip_value(BcReading *reading)
 {
     if (bc_document_enter(reading, '['))
         each_element(reading, NULL, NULL);
@@ -176,10 +178,9 @@ void bc_document_skip(BcReading *reading)
         cJSON_Delete(bc_document_value(reading));
 }
 
-/* In an object: moves to the value of @wanted, or else past the end. */
-static bool seek(BcReading *reading, const char *wanted)
+bool bc_document_seek(BcReading *reading, const char *wanted)
 {
-    for (cJSON *key; (key = bc_document_key(reading)); bc_document_skip(reading)) {
+    for (cJSON *key; (key = bc_document_key(reading)); skip_value(reading)) {
         bool found = g_str_equal(key->valuestring, wanted);
 
         cJSON_Delete(key);
@@ -192,7 +193,7 @@ static bool seek(BcReading *reading, const char *wanted)
 cJSON *bc_document_member(BcReading *reading, const char *key)
 {
     char *start = reading->next;
-    bool found = bc_document_enter(reading, '{') && seek(reading, key);
+    bool found = bc_document_enter(reading, '{') && bc_document_seek(reading, key);
     cJSON *value = found ? bc_document_value(reading) : NULL;
 
     reading->next = start;
@@ -205,11 +206,11 @@ void bc_document_rows(BcReading *reading, const char *key, BcRowFunc each, void 
     if (!key && bc_document_enter(reading, '[')) {
         each_element(reading, each, data);
     } else if (key && bc_document_enter(reading, '{')) {
-        while (seek(reading, key)) {
+        while (bc_document_seek(reading, key)) {
             if (bc_document_enter(reading, '['))
                 each_element(reading, each, data);
             else
-                bc_document_skip(reading);
+                skip_value(reading);
         }
     } else {
         g_autoptr(cJSON) row = bc_document_value(reading);
@@ -319,10 +320,15 @@ char *bc_reading_identity(BcReading *reading, const cJSON *context)
     GString *text = g_string_new(NULL);
 
     for (const char *const *key = reading->options->identity; key && *key; key++) {
-        if (!bc_member(context, *key))
+        const cJSON *value = bc_member(context, *key), *group;
+
+        /* primbench sorts its context into groups. */
+        cJSON_ArrayForEach (group, context)
+            value = value ? value : bc_member(group, *key);
+        if (!value)
             bc_reading_fail(reading, "the context has no '%s'; take it out of `identity`", *key);
         g_string_append_printf(text, "/%s:", *key);
-        bc_item_append(text, bc_member(context, *key));
+        bc_item_append(text, value);
     }
     return g_string_free(text, false);
 }

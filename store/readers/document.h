@@ -25,7 +25,8 @@ bool bc_document_next(BcReading *reading);
 /* In an object: returns the next key and moves to its value, or else moves past the end. */
 cJSON *bc_document_key(BcReading *reading);
 
-void bc_document_skip(BcReading *reading);
+/* In an object: moves to the value of @wanted, or else past the end. */
+bool bc_document_seek(BcReading *reading, const char *wanted);
 
 /* Parses one member of the object that comes next, without moving. */
 cJSON *bc_document_member(BcReading *reading, const char *key);

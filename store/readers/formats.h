@@ -3,6 +3,7 @@
 
 #include "store/readers/document.h"
 #include "store/readers/layout.h"
+#include "store/readers/words.h"
 
 typedef struct {
     const char *name; /* one tool's JSON, CSV and console output share it */
@@ -18,6 +19,18 @@ typedef struct {
     const BcLayoutSpec *layouts; /* in place of `read`; ended by one with no values */
 } BcFormatReader;
 
-extern const BcFormatReader bc_gbench_json, bc_plain_csv;
+extern const BcFormatReader bc_action_history, bc_action_json, bc_babelstream_csv,
+    bc_babelstream_text, bc_bandwidth_test, bc_bencher_json, bc_catch2_console, bc_catch2_xml,
+    bc_criterion_console, bc_criterion_json, bc_gbench_console, bc_gbench_csv, bc_gbench_json,
+    bc_go_text, bc_hyperfine_console, bc_hyperfine_json, bc_libtest, bc_llama_csv, bc_llama_json,
+    bc_llama_markdown, bc_matrix_mul, bc_nccl_tests, bc_nvbench_console, bc_nvbench_csv,
+    bc_nvbench_json, bc_plain_csv, bc_primbench_csv, bc_primbench_json, bc_pytest_console,
+    bc_pytest_json, bc_triton_console, bc_triton_csv;
 
 void bc_layout_read(const BcLayout *layout, BcReading *reading);
+void bc_criterion_read_folder(BcReading *reading, const char *folder);
+
+/* Reads "55.7 ns/op 0 B/op". @directions, from unit to BcBetter, may be NULL. */
+void bc_go_read_values(BcReading *reading, const char *benchmark, char *pairs,
+                       GHashTable *directions);
+char *bc_go_name(const char *package, const char *benchmark);

@@ -1,7 +1,8 @@
 /* Google Benchmark JSON, with the keys that rocRAND, Kokkos and the bundled workers add. */
 #include "store/readers/gbench.h"
 
-#include <math.h>
+#include "store/limits.h"
+
 #include <string.h>
 
 static const char *const bookkeeping[] = {
@@ -28,49 +29,47 @@ static const struct {
     { "allocs_per_iter", "allocs", 1, BC_BETTER_LOWER },
 };
 
-bool bc_gbench_basis(const char *aggregate, BcBasis *basis)
+static bool is_average(const char *aggregate, BcBasis *basis)
 {
-    int index = aggregate ? bc_name_index(bc_basis_names, aggregate) : BC_BASIS_SAMPLES;
+    int index = bc_name_index(bc_basis_names, aggregate);
 
     *basis = (BcBasis)MAX(index, 0);
-    return index >= 0;
+    return index > BC_BASIS_SAMPLES;
 }
 
-bool bc_gbench_strip_aggregate(BcReading *reading, char *name, BcBasis *basis)
+/* Whether the text that follows soon has another statistic of @name. */
+static bool has_statistic(const char *following, const char *name)
 {
-    static const char *const standard[] = { "mean", "median", "stddev", "cv", "BigO", "RMS", NULL };
-    char *suffix = strrchr(name, '_');
+    g_autofree char *ahead = g_strndup(following, strnlen(following, 4 * BC_MAX_NAME_BYTES));
+    g_autofree char *median = g_strconcat(name, "_median", NULL);
+    g_autofree char *deviation = g_strconcat(name, "_stddev", NULL);
+
+    return strstr(ahead, median) || strstr(ahead, deviation);
+}
+
+bool bc_gbench_strip_aggregate(BcReading *reading, char *name, const char *following,
+                               BcBasis *basis)
+{
+    static const char *const statistics[] = { "mean", "median", "stddev", "cv", NULL };
+    char *mark = strrchr(name, '_');
 
     *basis = BC_BASIS_SAMPLES;
-    if (!suffix || suffix == name)
+    if (!mark || mark == name)
         return true;
-    *suffix = '\0';
+    *mark = '\0';
 
-    /*
-     * BM_mean may be a benchmark. Statistics, custom ones too, follow their repetitions or a mean;
-     * that a mean is one shows in the median or deviation on the rows after it.
-     */
+    /* BM_mean may be a benchmark: a statistic follows repetitions, or stands among its kind. */
+    const char *suffix = mark + 1;
     const BcResult *earlier =
         reading->record ? bc_record_find(reading->record, name, "real_time") : NULL;
-    bool aggregate = g_str_equal(suffix + 1, "BigO") || g_str_equal(suffix + 1, "RMS");
 
-    if (g_str_equal(suffix + 1, "mean")) {
-        g_autofree char *ahead = g_strndup(
-            reading->next, MIN(4 * strlen(name) + 4096, (size_t)(reading->end - reading->next)));
-        g_autofree char *deviation = g_strconcat(name, "_stddev", NULL),
-                        *median = g_strconcat(name, "_median", NULL);
-
-        aggregate = (earlier && earlier->n_samples > 1) || strstr(ahead, deviation) ||
-                    strstr(ahead, median);
-        reading->summarised = aggregate ? bc_intern(name) : NULL;
-    } else if (g_strcmp0(reading->summarised, name) == 0) {
-        aggregate = true;
-    } else if (earlier && earlier->n_samples > 1) {
-        aggregate |= g_strv_contains(standard, suffix + 1);
-    }
-    if (aggregate)
-        return bc_gbench_basis(suffix + 1, basis);
-    *suffix = '_';
+    if ((earlier && earlier->n_samples > 1 && g_strv_contains(statistics, suffix)) ||
+        (g_str_equal(suffix, "mean") && following && has_statistic(following, name)))
+        reading->summarised = bc_intern(name);
+    if (g_strcmp0(reading->summarised, name) == 0 || g_str_equal(suffix, "BigO") ||
+        g_str_equal(suffix, "RMS"))
+        return is_average(suffix, basis);
+    *mark = '_';
     reading->summarised = NULL;
     return true;
 }
@@ -105,8 +104,7 @@ const char *bc_gbench_suite(const char *executable)
     if (!executable)
         return NULL;
 
-    g_autofree char *path = g_strdelimit(g_strdup(executable), "\\", '/');
-    char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
+    g_autofree char *name = g_strdup(bc_base_name(executable));
 
     if (g_str_has_suffix(name, ".exe"))
         *strrchr(name, '.') = '\0';
@@ -149,20 +147,31 @@ static void read_numbers(BcReading *reading, const cJSON *json, const BcGbenchRo
     }
 }
 
+/* Versions have marked a statistic by its suffix, then by run_type, then by aggregate_name. */
+static bool find_basis(BcReading *reading, const cJSON *json, char *name, BcBasis *basis)
+{
+    const char *aggregate = bc_member_text(json, "aggregate_name");
+    char *mark = strrchr(name, '_');
+
+    if (!aggregate && !bc_member(json, "run_type"))
+        return bc_gbench_strip_aggregate(reading, name, reading->next, basis);
+    if (mark && !bc_member(json, "run_name")) {
+        *mark = '\0';
+        aggregate = aggregate ? aggregate : mark + 1;
+    }
+    return aggregate && is_average(aggregate, basis);
+}
+
 static void read_row(BcReading *reading, const cJSON *json, void *identity)
 {
     const char *type = bc_member_text(json, "run_type"),
                *run_name = bc_member_text(json, "run_name");
-    const char *aggregate = bc_member_text(json, "aggregate_name");
+
     g_autoptr(GString) name = g_string_new(run_name ? run_name : bc_member_text(json, "name"));
     BcGbenchRow row = { .time_unit = bc_member_text(json, "time_unit") };
     bool is_iteration = g_strcmp0(type, "iteration") == 0;
 
-    if (is_iteration || (run_name && aggregate)
-            ? !bc_gbench_basis(is_iteration ? NULL : aggregate, &row.basis)
-            : !bc_gbench_strip_aggregate(reading, name->str, &row.basis))
-        return;
-    if (g_strcmp0(type, "aggregate") == 0 && row.basis == BC_BASIS_SAMPLES)
+    if (!is_iteration && !find_basis(reading, json, name->str, &row.basis))
         return;
     g_string_truncate(name, strlen(name->str));
     row.name = name->len ? g_string_append(name, identity)->str : NULL;

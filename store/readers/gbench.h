@@ -12,11 +12,12 @@ typedef struct {
     const char *time_unit;
 } BcGbenchRow;
 
-/* False for a row that is no measurement, such as "stddev". A NULL @aggregate is a repetition. */
-bool bc_gbench_basis(const char *aggregate, BcBasis *basis);
-
-/* For rows that only a suffix marks as aggregates: takes it off @name, and judges it likewise. */
-bool bc_gbench_strip_aggregate(BcReading *reading, char *name, BcBasis *basis);
+/*
+ * For rows that only a suffix marks as statistics: takes it off @name. Returns false for one that
+ * is no measurement, such as "stddev". @following holds the next row's name, or is NULL.
+ */
+bool bc_gbench_strip_aggregate(BcReading *reading, char *name, const char *following,
+                               BcBasis *basis);
 
 /* Adds `real_time`, `cpu_time` or a counter. */
 BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *key, double number);

@@ -44,6 +44,11 @@ static const char *next_placeholder(const char **text)
     return g_intern_string(field);
 }
 
+static bool has_group(const GRegex *regex, const char *field)
+{
+    return regex && g_regex_get_string_number(regex, field) >= 0;
+}
+
 static void list_fields(BcLayout *layout)
 {
     static const char *const optional[] = { "benchmark", "metric", "unit" };
@@ -54,7 +59,8 @@ static void list_fields(BcLayout *layout)
         g_ptr_array_add(layout->fields, (gpointer)unit_field(value));
     }
     for (const char *field; (field = next_placeholder(&name));)
-        g_ptr_array_add(layout->required, (gpointer)field);
+        g_ptr_array_add(has_group(layout->heading, field) ? layout->fields : layout->required,
+                        (gpointer)field);
     for (const char *field; (field = next_placeholder(&testbed));)
         g_ptr_array_add(layout->fields, (gpointer)field);
     for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
@@ -64,21 +70,14 @@ static void list_fields(BcLayout *layout)
     g_ptr_array_extend(layout->fields, layout->required, NULL, NULL);
 }
 
-static bool has_group(const GRegex *regex, const char *field)
-{
-    return regex && g_regex_get_string_number(regex, field) >= 0;
-}
-
-/* Leaves in `required` the titles that a table must have. */
 static bool check_fields(BcLayout *layout, GError **error)
 {
-    for (guint i = layout->required->len; i-- > 0;) {
+    for (guint i = 0; i < layout->required->len; i++) {
         const char *field = layout->required->pdata[i];
 
         if (!*field)
             return BC_FAIL(error, BC_ERROR_CONFIG, "the name has an empty {}; put a field in it");
-        if (has_group(layout->heading, field) && layout->pattern)
-            continue;
+
         if (layout->pattern && !has_group(layout->pattern, field))
             return BC_FAIL(error, BC_ERROR_CONFIG, "the pattern has no group '%s'; add (?<%s>...)",
                            field, field);
@@ -121,12 +120,12 @@ BcLayout *bc_layout_new(const BcLayoutSpec *spec, GError **error)
     };
     layout->fields = g_ptr_array_new();
     layout->required = g_ptr_array_new();
-    list_fields(layout);
     if (!compile(spec->pattern, &layout->pattern, error) ||
         !compile(spec->heading, &layout->heading, error) ||
-        !compile(spec->failure, &layout->failure, error) || !check_fields(layout, error))
+        !compile(spec->failure, &layout->failure, error))
         return NULL;
-    return g_steal_pointer(&layout);
+    list_fields(layout);
+    return check_fields(layout, error) ? g_steal_pointer(&layout) : NULL;
 }
 
 void bc_layout_free(BcLayout *layout)
@@ -150,8 +149,8 @@ void bc_layout_append(BcLayout *layout, BcLayout *next)
 
 static const char *field_text(const Row *row, const char *field)
 {
-    const char *text = row->table ? bc_table_cell(row->table, bc_table_column(row->table, field))
-                                  : g_hash_table_lookup(row->groups, field);
+    const char *text =
+        row->table ? bc_table_text(row->table, field) : g_hash_table_lookup(row->groups, field);
 
     return text ? text : g_hash_table_lookup(row->headings, field);
 }
@@ -297,7 +296,7 @@ static bool is_row(const Row *row)
     double number;
 
     if (row->table->separator != ' ')
-        return row->table->cells->len > 1 || row->table->titles->len == 1;
+        return bc_table_check_row(row->table);
     return bc_table_row_fits(row->table) && text &&
            (bc_number_parse(text, '.', &number) || bc_number_parse(text, ',', &number));
 }
@@ -314,13 +313,8 @@ static bool read_table(Row *row)
     row->table = &table;
     for (; bc_table_next(&table); seen = reading->next) {
         catch_up(row, seen, reading->next);
-        if (!is_row(row))
-            continue;
-        if (bc_table_row_fits(&table))
+        if (is_row(row))
             read_row(row);
-        else
-            bc_reading_warn(reading, "the line is left out: it has %u cells, and the header %u",
-                            table.cells->len, table.titles->len);
     }
     row->table = NULL;
     return true;

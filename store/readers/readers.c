@@ -8,8 +8,14 @@
 
 /* The first that knows the content reads it; JSON is tried before all other text. */
 static const BcFormatReader *const formats[] = {
-    &bc_gbench_json,
-    &bc_plain_csv,
+    &bc_action_history,  &bc_pytest_json,    &bc_nvbench_json,      &bc_primbench_json,
+    &bc_gbench_json,     &bc_criterion_json, &bc_hyperfine_json,    &bc_llama_json,
+    &bc_action_json,     &bc_bencher_json,   &bc_nvbench_csv,       &bc_plain_csv,
+    &bc_gbench_csv,      &bc_llama_csv,      &bc_primbench_csv,     &bc_babelstream_csv,
+    &bc_gbench_console,  &bc_catch2_xml,     &bc_catch2_console,    &bc_criterion_console,
+    &bc_go_text,         &bc_libtest,        &bc_hyperfine_console, &bc_pytest_console,
+    &bc_nvbench_console, &bc_llama_markdown, &bc_nccl_tests,        &bc_babelstream_text,
+    &bc_bandwidth_test,  &bc_matrix_mul,     &bc_triton_csv,        &bc_triton_console,
 };
 
 const char **bc_format_names(void)
@@ -41,6 +47,9 @@ static bool read_json(BcReading *reading, const char **fault)
 {
     bool known = false;
 
+    /* Its entries would be taken for documents of their own. */
+    if (g_str_has_prefix(reading->text, "window."))
+        return false;
     while (!(known && *fault) && bc_document_find(reading)) {
         const BcFormatReader *format =
             bc_document_sniff(reading, find_json_format, reading->options);
@@ -146,6 +155,15 @@ static GPtrArray *read_content(const char *name, char *text, size_t size,
     return bc_reading_finish(&reading, error);
 }
 
+static GPtrArray *read_folder(const char *path, const BcReadOptions *options, GError **error)
+{
+    g_auto(BcReading) reading = { 0 };
+
+    bc_reading_init(&reading, path, g_strdup(""), 0, options);
+    bc_criterion_read_folder(&reading, path);
+    return bc_reading_finish(&reading, error);
+}
+
 GPtrArray *bc_read_bytes(const char *name, GBytes *content, const BcReadOptions *options,
                          GError **error)
 {
@@ -160,7 +178,16 @@ GPtrArray *bc_read_bytes(const char *name, GBytes *content, const BcReadOptions 
 
 GPtrArray *bc_read_path(const char *path, const BcReadOptions *options, GError **error)
 {
+    static const char *const criterion_files[] = { "estimates.json", "sample.json", NULL };
+    g_autofree char *parent = g_path_get_dirname(path);
     size_t size;
+
+    if (g_file_test(path, G_FILE_TEST_IS_DIR))
+        return read_folder(path, options, error);
+    if (g_strv_contains(criterion_files, bc_base_name(path)) &&
+        g_str_equal(bc_base_name(parent), "new"))
+        return read_folder(parent, options, error);
+
     char *text = bc_file_read(path, BC_MAX_FILE_BYTES, &size, error);
 
     return text ? read_content(path, text, size, options, error) : NULL;

@@ -1,5 +1,7 @@
 #include "store/readers/reading.h"
 
+#include "store/limits.h"
+
 #include <string.h>
 
 #define MAX_WARNINGS 20
@@ -51,6 +53,7 @@ void bc_reading_init(BcReading *reading, const char *name, char *text, size_t si
         .end = tidy(text, text + size),
         .next = text,
         .at = text,
+        .side_bytes_left = BC_MAX_FILE_BYTES,
         .records = bc_records_new(),
         .units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .mains = g_hash_table_new(NULL, NULL),

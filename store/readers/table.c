@@ -82,6 +82,11 @@ static char *split(BcTable *table, char *at, const char *limit)
     return at + (*at == '\n');
 }
 
+char *bc_table_split_line(BcTable *table, char *start)
+{
+    return split(table, start, start + strcspn(start, "\n"));
+}
+
 void bc_table_open_here(BcTable *table, BcReading *reading, char separator)
 {
     bc_table_clear(table);
@@ -93,7 +98,7 @@ void bc_table_open_here(BcTable *table, BcReading *reading, char separator)
         .buffer = g_string_new(NULL),
     };
     reading->at = reading->next;
-    reading->next = split(table, reading->next, reading->next + strcspn(reading->next, "\n"));
+    reading->next = bc_table_split_line(table, reading->next);
     table->body = reading->next;
     for (guint i = 0; i < table->cells->len; i++)
         g_ptr_array_add(table->titles, g_strdup(table->cells->pdata[i]));
@@ -233,6 +238,33 @@ const char *bc_table_cell(const BcTable *table, int column)
     const char *cell = (guint)column < table->cells->len ? table->cells->pdata[column] : "";
 
     return *cell ? cell : NULL;
+}
+
+const char *bc_table_text(const BcTable *table, const char *title)
+{
+    return bc_table_cell(table, bc_table_column(table, title));
+}
+
+bool bc_table_check_row(const BcTable *table)
+{
+    if (bc_table_row_fits(table))
+        return true;
+    if (table->cells->len > table->titles->len)
+        bc_reading_fail(table->reading,
+                        "more cells than the header has; quote names and numbers that hold a '%c'",
+                        table->separator);
+    else if (table->cells->len > 1)
+        bc_reading_warn(table->reading, "the line is left out: it has %u cells, and the header %u",
+                        table->cells->len, table->titles->len);
+    return false;
+}
+
+bool bc_table_next_whole(BcTable *table)
+{
+    while (bc_table_next(table))
+        if (bc_table_check_row(table))
+            return true;
+    return false;
 }
 
 /* The decimal mark that each column's numbers prove. */

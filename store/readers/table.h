@@ -40,11 +40,21 @@ const char *bc_title_unit(const char *title);
  */
 bool bc_table_next(BcTable *table);
 
+/* The same for the rows that bc_table_check_row accepts. */
+bool bc_table_next_whole(BcTable *table);
+
+/* Makes the line at @start the current row, and returns what follows it. */
+char *bc_table_split_line(BcTable *table, char *start);
+
 /* Whether the row has a cell for each title and no more; other lines may be a program's log. */
 bool bc_table_row_fits(const BcTable *table);
 
+/* The same, but a longer row fails the reading, and a shorter one gets a warning. */
+bool bc_table_check_row(const BcTable *table);
+
 /* NULL if the cell is empty or there is no such column. */
 const char *bc_table_cell(const BcTable *table, int column);
+const char *bc_table_text(const BcTable *table, const char *title);
 
 /* False for an empty cell. A cell that is no number also fails the reading. */
 bool bc_table_number(BcTable *table, int column, double *number);

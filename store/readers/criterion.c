@@ -1,0 +1,123 @@
+/* Criterion.rs: its folder of results, and the JSON lines of cargo-criterion. */
+#include "store/readers/formats.h"
+
+#include "store/file.h"
+
+#include <string.h>
+
+#define MAX_DEPTH 16
+
+/* Each sample is the time of a whole batch of iterations. */
+static void add_batches(BcReading *reading, BcValue value, const cJSON *counts, const cJSON *times)
+{
+    const cJSON *count = counts ? counts->child : NULL, *time = times ? times->child : NULL;
+
+    value.basis = BC_BASIS_SAMPLES;
+    for (; count && time; count = count->next, time = time->next) {
+        value.value = bc_item_number(time) / bc_item_number(count);
+        bc_reading_add(reading, value);
+    }
+}
+
+static void read_message(BcReading *reading, const cJSON *message, G_GNUC_UNUSED void *data)
+{
+    BcValue value = { bc_member_text(message, "id"),
+                      "time",
+                      bc_member_text(message, "unit"),
+                      bc_member_number(bc_member(message, "median"), "estimate"),
+                      BC_BASIS_MEDIAN,
+                      .main = true };
+
+    bc_reading_add(reading, value);
+    add_batches(reading, value, bc_member(message, "iteration_count"),
+                bc_member(message, "measured_values"));
+}
+
+static void read_json(BcReading *reading)
+{
+    bc_document_rows(reading, NULL, read_message, NULL);
+}
+
+static bool knows_json(const cJSON *outline)
+{
+    return g_strcmp0(bc_member_text(outline, "reason"), "benchmark-complete") == 0;
+}
+
+const BcFormatReader bc_criterion_json = { "criterion", knows_json, .read = read_json };
+
+/* NULL if there is no such file. */
+static cJSON *load(BcReading *reading, const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    size_t size;
+
+    if (reading->error || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return NULL;
+
+    g_autofree char *text = bc_file_read(path, reading->side_bytes_left, &size, &reading->error);
+    cJSON *json = cJSON_Parse(text);
+
+    if (text && !json)
+        g_set_error(&reading->error, BC_ERROR, BC_ERROR_FORMAT,
+                    "%s:1: not valid JSON; run the benchmark again", path);
+    reading->side_bytes_left -= text ? size : 0;
+    return json;
+}
+
+/* Returns whether @folder holds a benchmark's results. Old versions name it only by @place. */
+static bool read_results(BcReading *reading, const char *folder, const char *place)
+{
+    g_autoptr(cJSON) names = load(reading, folder, "benchmark.json");
+    g_autoptr(cJSON) sample = load(reading, folder, "sample.json");
+    g_autoptr(cJSON) estimates = load(reading, folder, "estimates.json");
+    const cJSON *median = cJSON_GetObjectItem(estimates, "median");
+    const char *name = bc_member_text(names, "full_id");
+    BcValue value = {
+        name ? name : place, "time",      "ns", bc_member_number(median, "point_estimate"),
+        BC_BASIS_MEDIAN,     .main = true
+    };
+
+    if (median)
+        bc_reading_add(reading, value);
+    if (cJSON_IsArray(sample))
+        add_batches(reading, value, cJSON_GetArrayItem(sample, 0), cJSON_GetArrayItem(sample, 1));
+    else
+        add_batches(reading, value, bc_member(sample, "iters"), bc_member(sample, "times"));
+    return median || sample;
+}
+
+static int compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+/* Only new/ is this run: base/ and named baselines are older copies, and change/ holds ratios. */
+static void walk(BcReading *reading, const char *folder, const char *place, int depth)
+{
+    g_autoptr(GDir) listing = depth < MAX_DEPTH ? g_dir_open(folder, 0, NULL) : NULL;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(names, g_strdup(name));
+    g_ptr_array_sort(names, compare_names);
+    for (guint i = 0; i < names->len; i++) {
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autofree char *below = g_build_filename(depth ? place : "", names->pdata[i], NULL);
+
+        if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
+            continue;
+        if (!g_str_equal(names->pdata[i], "new") || !read_results(reading, path, place))
+            walk(reading, path, below, depth + 1);
+    }
+}
+
+void bc_criterion_read_folder(BcReading *reading, const char *folder)
+{
+    g_autofree char *name = g_path_get_basename(folder);
+
+    if (!read_results(reading, folder, name))
+        walk(reading, folder, name, 0);
+    if (!reading->record && !reading->error)
+        g_set_error(&reading->error, BC_ERROR, BC_ERROR_FORMAT,
+                    "%s: a folder with no Criterion results; name the files to read", folder);
+}

@@ -1,0 +1,101 @@
+/* Go's benchmark format. */
+#include "store/readers/formats.h"
+
+#include "store/readers/number.h"
+
+#include <string.h>
+
+void bc_go_read_values(BcReading *reading, const char *benchmark, char *pairs,
+                       GHashTable *directions)
+{
+    bool timed = strstr(pairs, " ns/op");
+    const char *number, *unit;
+    double value;
+
+    while ((number = bc_next_word(&pairs)) && (unit = bc_next_word(&pairs)) &&
+           bc_number_parse(number, '.', &value)) {
+        bool main = g_str_equal(unit, "ns/op");
+        BcBetter better =
+            directions ? GPOINTER_TO_INT(g_hash_table_lookup(directions, unit)) : BC_BETTER_UNKNOWN;
+
+        bc_reading_add(reading, (BcValue){ benchmark, unit, unit, value, .better = better,
+                                           .main = main, .extra = timed && !main });
+    }
+}
+
+/* "Unit ns/op better=lower" holds for the whole file. */
+static GHashTable *read_directions(BcReading *reading)
+{
+    GHashTable *directions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GRegex) pattern = bc_regex("^Unit\\s+(\\S+)\\s.*?\\bbetter=(lower|higher)");
+
+    for (const char *line; (line = bc_reading_next_line(reading));) {
+        g_auto(GStrv) parts = *line == 'U' ? bc_regex_groups(pattern, line) : NULL;
+
+        if (parts)
+            g_hash_table_insert(directions, g_strdup(parts[1]),
+                                GINT_TO_POINTER(bc_name_index(bc_better_names, parts[2])));
+    }
+    reading->next = reading->text;
+    return directions;
+}
+
+char *bc_go_name(const char *package, const char *benchmark)
+{
+    return package && *package ? g_strconcat(package, BC_SCOPE_MARK, benchmark, NULL)
+                               : g_strdup(benchmark);
+}
+
+static bool is_count(const char *word)
+{
+    return word && !word[strspn(word, "0123456789")];
+}
+
+static void read_text(BcReading *reading)
+{
+    g_autoptr(GHashTable) directions = read_directions(reading);
+    g_autoptr(GRegex) verdict = bc_regex("--- (FAIL|SKIP): (Benchmark\\S*)");
+    g_autofree char *package = NULL;
+    g_autofree char *name = NULL;
+
+    for (char *line; (line = bc_reading_next_line(reading));) {
+        g_auto(GStrv) ended = strstr(line, "--- ") ? bc_regex_groups(verdict, line) : NULL;
+        char *word = bc_next_word(&line);
+
+        if (!word)
+            continue;
+        if (ended) {
+            g_autofree char *whose = bc_go_name(package, ended[2]);
+
+            bc_reading_add(reading, (BcValue){ whose, "ns/op", "ns/op", .main = true,
+                                               .status = *ended[1] == 'F' ? BC_STATUS_FAILED
+                                                                          : BC_STATUS_SKIPPED });
+        } else if (g_str_equal(word, "pkg:")) {
+            g_free(package);
+            package = g_strdup(g_strstrip(line));
+        } else if (g_str_equal(word, "FAIL") ||
+                   (g_str_equal(word, "panic:") && *reading->at == 'p')) {
+            bc_reading_crashed(reading);
+        } else if (g_str_has_prefix(word, "Benchmark") &&
+                   !g_ascii_islower(word[strlen("Benchmark")])) {
+            g_free(name);
+            name = bc_go_name(package, word);
+            word = bc_next_word(&line);
+        }
+
+        /* What a benchmark prints pushes its numbers to a later line. */
+        if (name && is_count(word) &&
+            (g_str_has_prefix(reading->at + strspn(reading->at, " \t"), "Benchmark") ||
+             strstr(line, " ns/op"))) {
+            bc_go_read_values(reading, name, line, directions);
+            g_clear_pointer(&name, g_free);
+        }
+    }
+}
+
+const BcFormatReader bc_go_text = {
+    "go",
+    .signature = "^[ \\t]*+(?:Benchmark\\S*+[ \\t]++\\d++[ \\t]++[-+.\\deE]++[ \\t]++\\S|--- FAIL: "
+                 "Benchmark|goarch: )",
+    .read = read_text,
+};
