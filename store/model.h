@@ -62,6 +62,9 @@ typedef struct {
     int revision;
 } BcMeasure;
 
+/* The suite or testbed of results that name none. */
+#define BC_DEFAULT_NAME "default"
+
 /* Where a series is measured: one cell of a suite's matrix, on one kind of device. */
 typedef struct {
     const char *suite;

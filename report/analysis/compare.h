@@ -12,6 +12,7 @@ extern const char *const bc_verdict_names[], *const bc_overall_names[];
 typedef struct {
     BcCell cell;
     BcMeasure measure; /* gated says whether it was judged */
+    bool own_metric; /* it stands for its benchmark: a table need not name the metric */
     BcVerdict verdict;
     bool report_only;                      /* its verdict fails nothing */
     double base, head, change, resolution; /* NAN where there is none */
@@ -20,6 +21,7 @@ typedef struct {
     guint distance;       /* unmeasured commits between its baseline and the start of the line */
     bool new_environment; /* driver, toolkit or a reported version differs from the baseline's */
     const char *note;     /* interned */
+    const char *renamed_from; /* a missing benchmark that this new one may be */
 } BcRow;
 
 /* A cell, or a shard of one, that did not end in a complete measurement. */
@@ -47,6 +49,9 @@ typedef struct {
     const char *commit, *base_commit;  /* NULL for files; base_commit starts the baseline */
     const char *head_name, *base_name; /* what a reader calls them: short ids or file names */
     BcOverall verdict;
+    bool report_only; /* a regression will not fail the job */
+    bool imported;    /* benchctl did not run these benchmarks, and cannot run them again */
+    bool unfolded;    /* text lists the unchanged rows too */
     GArray *rows;        /* of BcRow: every metric, those that matter first, worst first */
     GArray *problems;    /* of BcProblem */
     GArray *differences; /* of BcDifference */
@@ -58,20 +63,26 @@ typedef struct {
 } BcComparison;
 
 typedef struct {
-    GPtrArray *head;      /* of BcRecord, whole, oldest first */
-    BcHistory *baseline;  /* names already renamed; the comparison takes it over */
-    GPtrArray *base_runs; /* whole records of the baseline's last commit, when it is short */
+    GPtrArray *head;        /* of BcRecord, whole, oldest first */
+    BcHistory *baseline;    /* names already renamed; the comparison takes it over */
+    const guint *distances; /* from each of its commits to the start of the line; may be NULL */
+    GPtrArray *base_runs;   /* the whole records of its last commit; may be NULL */
     const BcPolicy *policy;
-    GArray *expected;  /* of BcExpected; may be NULL */
-    GArray *elsewhere; /* of BcCell: measured on ancestors, but not by this commit; may be NULL */
-    const char *job; /* in a pipeline: back ends that this job measured before must still be here */
-    bool partial;    /* other jobs add to this commit, so absent cells and shards are no fault */
+    GArray *expected; /* of BcExpected; may be NULL */
+    bool partial;     /* other jobs add to this commit, so absent cells and shards are no fault */
+    bool pinned;      /* the base is the last commit alone; the others only teach the noise */
 } BcCompareInput;
 
 BcComparison *bc_compare(const BcCompareInput *input);
 
 /* Sorts and counts the rows and sets the verdict again, after a caller has changed some. */
 void bc_comparison_conclude(BcComparison *comparison);
+
+/* How much worse the head is, as a fraction: 0.25 for a rate that fell to 80%. NAN if unknown. */
+double bc_row_slowdown(const BcRow *row);
+
+/* A set of copies of @rows, in which rows of one benchmark of one cell are equal. */
+GHashTable *bc_benchmarks_of(const GArray *rows);
 
 void bc_comparison_free(BcComparison *comparison);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcComparison, bc_comparison_free)

@@ -12,3 +12,8 @@ char *bc_render_comparison(const BcComparison *comparison, BcStyle style, size_t
 
 /* The report's first line, with no foreign text: "Regression: 1 slower; 12 of 12 judged". */
 char *bc_render_headline(const BcComparison *comparison);
+
+/* The formats for programs, which list every row. */
+char *bc_render_comparison_json(const BcComparison *comparison);
+char *bc_render_comparison_csv(const BcComparison *comparison);
+char *bc_render_comparison_junit(const BcComparison *comparison);

@@ -1,0 +1,249 @@
+/* Turns a commit's pooled results and their baseline into rows. */
+#include "report/analysis/compare.h"
+
+#include "report/analysis/coverage.h"
+#include "report/analysis/pool.h"
+#include "report/analysis/remarks.h"
+
+#include <math.h>
+
+/* A fleet that mixes two drivers has both among this many commits. */
+#define RECENT_COMMITS 8
+
+const char *const bc_verdict_names[] = { "regressed", "failed",  "unsure", "accepted",  "improved",
+                                         "missing",   "skipped", "new",    "unchanged", NULL };
+const char *const bc_overall_names[] = { "pass", "regression", "broken", NULL };
+
+/* Series that the rule judges together. */
+typedef struct {
+    GArray *evidence; /* of BcEvidence */
+    GArray *rows;     /* of guint: where each one's row is */
+    GPtrArray *pasts; /* owns their past values */
+} Batch;
+
+static Batch new_batch(void)
+{
+    return (Batch){ g_array_new(false, false, sizeof(BcEvidence)),
+                    g_array_new(false, false, sizeof(guint)),
+                    g_ptr_array_new_with_free_func(g_free) };
+}
+
+static void clear_batch(Batch *batch)
+{
+    g_array_unref(batch->evidence);
+    g_array_unref(batch->rows);
+    g_ptr_array_unref(batch->pasts);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, clear_batch)
+
+static const BcRecord *run_of(const BcHistory *baseline, const BcPoint *point)
+{
+    return baseline->runs->pdata[point->run];
+}
+
+/* The first point whose software is that of the last. */
+static size_t level_start(const BcHistory *baseline, const BcPoint *points, size_t n)
+{
+    size_t first = 0;
+
+    while (!bc_record_same_software(run_of(baseline, &points[first]),
+                                    run_of(baseline, &points[n - 1])))
+        first++;
+    return first;
+}
+
+static bool software_is_new(const BcHistory *baseline, const BcPoint *points, size_t from, size_t n,
+                            const BcRecord *head)
+{
+    for (size_t i = MAX(from, n - MIN(n, RECENT_COMMITS)); i < n; i++)
+        if (bc_record_same_software(run_of(baseline, &points[i]), head))
+            return false;
+    return true;
+}
+
+static const BcResult *find_base_run(const BcCompareInput *input, const BcRow *row)
+{
+    const BcRecord *last = run_of(input->baseline, bc_series_last(row->past));
+
+    for (guint i = 0; input->base_runs && i < input->base_runs->len; i++) {
+        const BcRecord *record = input->base_runs->pdata[i];
+
+        if (record == last || (record->id && record->id == last->id))
+            return bc_record_find(record, row->measure.benchmark, row->measure.metric);
+    }
+    return NULL;
+}
+
+static void gather_evidence(const BcCompareInput *input, const BcPooled *head, double threshold,
+                            BcRow *row, Batch *batch)
+{
+    size_t n = MIN(row->past->points->len, BC_BASELINE_COMMITS);
+    const BcPoint *points = bc_series_last(row->past) + 1 - n;
+    double *past = g_new(double, n);
+    const BcEvidence evidence = {
+        .past = past,
+        .n_past = n,
+        .level_from = input->pinned ? n - 1 : level_start(input->baseline, points, n),
+        .head = (const double *)head->values->data,
+        .n_head = head->values->len,
+        .base_run = find_base_run(input, row),
+        .head_run = head->latest,
+        .better = row->measure.better == BC_BETTER_HIGHER ? BC_BETTER_HIGHER : BC_BETTER_LOWER,
+        .exact = row->measure.exact,
+        .threshold = threshold,
+    };
+
+    for (size_t i = 0; i < n; i++)
+        past[i] = points[i].value;
+    row->new_environment =
+        software_is_new(input->baseline, points, evidence.level_from, n, head->record);
+    g_ptr_array_add(batch->pasts, past);
+    g_array_append_val(batch->evidence, evidence);
+}
+
+static void apply_judgement(const BcCompareInput *input, const BcJudgement *judgement, BcRow *row)
+{
+    bool directed = row->measure.better != BC_BETTER_UNKNOWN;
+
+    row->verdict = judgement->verdict;
+    row->base = judgement->base;
+    row->head = judgement->head;
+    row->resolution = row->measure.gated ? judgement->resolution : NAN;
+    row->change = row->base != 0 ? row->head / row->base - 1 : NAN;
+    if (row->verdict == BC_VERDICT_UNCHANGED)
+        return;
+    if (!row->measure.gated && (row->verdict != BC_VERDICT_IMPROVED || !directed)) {
+        row->verdict = BC_VERDICT_UNSURE;
+        row->note = bc_intern(directed ? "not gated" : "not gated: its direction is unknown");
+    } else if (row->verdict == BC_VERDICT_REGRESSED && row->new_environment && !input->pinned &&
+               !row->measure.exact) {
+        row->verdict = BC_VERDICT_UNSURE;
+        row->note = bc_intern("the environment changed too");
+    }
+}
+
+static void judge(const BcCompareInput *input, const Batch *batch, GArray *rows)
+{
+    g_autofree BcJudgement *judgements = g_new0(BcJudgement, batch->rows->len);
+
+    if (batch->rows->len > 0)
+        bc_judge((const BcEvidence *)batch->evidence->data, batch->evidence->len, judgements);
+    for (guint i = 0; i < batch->rows->len; i++)
+        apply_judgement(input, &judgements[i],
+                        &g_array_index(rows, BcRow, g_array_index(batch->rows, guint, i)));
+}
+
+static BcRow start_row(const BcCompareInput *input, const BcCell *cell, const BcMeasure *measure,
+                       BcVerdict verdict)
+{
+    BcRow row = { .cell = *cell, .measure = *measure, .own_metric = measure->gated };
+
+    row.verdict = verdict;
+    row.head = row.change = row.resolution = row.base = NAN;
+    row.past = bc_history_find(input->baseline, cell, measure);
+    if (row.past && input->pinned &&
+        bc_series_last(row.past)->position + 1 != input->baseline->commits->len)
+        row.past = NULL;
+    if (row.past) {
+        row.base = bc_series_last(row.past)->value;
+        row.distance = input->distances ? input->distances[bc_series_last(row.past)->position] : 0;
+    }
+    return row;
+}
+
+static void add_head_rows(const BcCompareInput *input, GArray *rows)
+{
+    static const BcVerdict verdicts[] = { [BC_STATUS_OK] = BC_VERDICT_NEW,
+                                          [BC_STATUS_SKIPPED] = BC_VERDICT_SKIPPED,
+                                          [BC_STATUS_FAILED] = BC_VERDICT_FAILED };
+    g_autoptr(GPtrArray) pooled = bc_pool(input->head, input->policy);
+    /* Metrics that cannot fail the run must not widen the limits of those that can. */
+    g_auto(Batch) gated = new_batch();
+    g_auto(Batch) shown = new_batch();
+
+    for (guint i = 0; i < pooled->len; i++) {
+        const BcPooled *head = pooled->pdata[i];
+        BcRow row = start_row(input, &head->cell, &head->measure, verdicts[head->latest->status]);
+        BcLimits limits = bc_policy_apply(input->policy, &row.cell, &row.measure);
+        Batch *batch = row.measure.gated ? &gated : &shown;
+
+        row.report_only =
+            row.verdict == BC_VERDICT_FAILED ? head->record->optional : limits.report_only;
+        row.head = bc_pooled_value(head);
+        row.observations = head->values->len;
+        row.note = head->latest->note;
+        if (row.past && head->latest->status == BC_STATUS_OK) {
+            gather_evidence(input, head, limits.threshold, &row, batch);
+            g_array_append_val(batch->rows, rows->len);
+        }
+        g_array_append_val(rows, row);
+    }
+    judge(input, &gated, rows);
+    judge(input, &shown, rows);
+}
+
+/* For each cell that the head covers, the last baseline commit that ran all of it. */
+static GHashTable *last_whole_runs(const BcCompareInput *input)
+{
+    GHashTable *commits = g_hash_table_new_full(bc_cell_hash, bc_cell_equal, g_free, NULL);
+
+    for (guint i = input->baseline->runs->len; i-- > 0;) {
+        const BcRecord *run = input->baseline->runs->pdata[i];
+        const BcCell cell = bc_current_cell(input->policy, run);
+
+        if (run->purpose == BC_PURPOSE_RUN && !run->filter && run->outcome == BC_OUTCOME_COMPLETE &&
+            !g_hash_table_contains(commits, &cell) && bc_cell_is_covered(input, &cell))
+            g_hash_table_insert(commits, g_memdup2(&cell, sizeof cell), (gpointer)run);
+    }
+    return commits;
+}
+
+static void add_missing_rows(const BcCompareInput *input, GArray *rows)
+{
+    g_autoptr(GHashTable) last_whole = last_whole_runs(input);
+    g_autoptr(GHashTable) present = bc_benchmarks_of(rows);
+
+    for (guint i = 0; i < input->baseline->series->len; i++) {
+        const BcSeries *series = input->baseline->series->pdata[i];
+        const BcRecord *whole = g_hash_table_lookup(last_whole, &series->cell);
+
+        if (!whole || run_of(input->baseline, bc_series_last(series))->commit != whole->commit)
+            continue;
+
+        const BcRow row = start_row(input, &series->cell, &series->measure, BC_VERDICT_MISSING);
+
+        if (row.past && !g_hash_table_contains(present, &row))
+            g_array_append_val(rows, row);
+    }
+}
+
+BcComparison *bc_compare(const BcCompareInput *input)
+{
+    BcComparison *comparison = g_new0(BcComparison, 1);
+
+    comparison->rows = g_array_new(false, false, sizeof(BcRow));
+    comparison->problems = g_array_new(false, false, sizeof(BcProblem));
+    comparison->differences = g_array_new(false, false, sizeof(BcDifference));
+    comparison->notes = g_ptr_array_new_with_free_func(g_free);
+    comparison->baseline = input->baseline;
+    comparison->imported = true;
+    for (guint i = 0; i < input->head->len; i++)
+        comparison->imported &= ((const BcRecord *)input->head->pdata[i])->imported;
+
+    add_head_rows(input, comparison->rows);
+    add_missing_rows(input, comparison->rows);
+    bc_find_problems(input, comparison->problems);
+    bc_add_remarks(input, comparison);
+    bc_comparison_conclude(comparison);
+    return comparison;
+}
+
+void bc_comparison_free(BcComparison *comparison)
+{
+    g_array_unref(comparison->rows);
+    g_array_unref(comparison->problems);
+    g_array_unref(comparison->differences);
+    g_ptr_array_unref(comparison->notes);
+    bc_history_free(comparison->baseline);
+    g_free(comparison);
+}

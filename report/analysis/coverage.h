@@ -1,0 +1,13 @@
+/* Whether a commit's runs measured all that they should have. */
+#pragma once
+
+#include "report/analysis/compare.h"
+
+/* Appends a BcProblem for each cell or shard whose latest attempt is not complete, or is absent. */
+void bc_find_problems(const BcCompareInput *input, GArray *problems);
+
+/* Whether complete, unfiltered runs cover all of @cell, so that what they lack is missing. */
+bool bc_cell_is_covered(const BcCompareInput *input, const BcCell *cell);
+
+/* A record's cell under its current names. */
+BcCell bc_current_cell(const BcPolicy *policy, const BcRecord *record);

@@ -1,0 +1,93 @@
+#include "report/analysis/pool.h"
+
+#include <math.h>
+
+bool bc_record_observes(const BcRecord *record)
+{
+    return record->purpose != BC_PURPOSE_TUNE && record->purpose != BC_PURPOSE_CONTROL &&
+           record->outcome != BC_OUTCOME_DISTURBED;
+}
+
+static guint hash_series(gconstpointer data)
+{
+    const BcPooled *pooled = data;
+
+    return bc_series_hash(&pooled->cell, &pooled->measure);
+}
+
+static gboolean equal_series(gconstpointer a, gconstpointer b)
+{
+    const BcPooled *left = a, *right = b;
+
+    return bc_cell_equal(&left->cell, &right->cell) &&
+           left->measure.benchmark == right->measure.benchmark &&
+           left->measure.metric == right->measure.metric;
+}
+
+static void free_pooled(gpointer data)
+{
+    BcPooled *pooled = data;
+
+    g_ptr_array_unref(pooled->results);
+    g_array_unref(pooled->values);
+    g_free(pooled);
+}
+
+static void add_result(BcPooled *pooled, const BcMeasure *measure, const BcRecord *record,
+                       const BcResult *result)
+{
+    bool sound = result->status == BC_STATUS_OK;
+
+    if (sound && pooled->record &&
+        (!bc_measure_comparable(&pooled->measure, measure) ||
+         !bc_record_same_software(pooled->record, record))) {
+        g_ptr_array_set_size(pooled->results, 0);
+        g_array_set_size(pooled->values, 0);
+    }
+    /* A skip says nothing against a value that another run of the commit measured. */
+    if (result->status == BC_STATUS_SKIPPED && pooled->values->len > 0)
+        return;
+    if (sound) {
+        g_ptr_array_add(pooled->results, (gpointer)result);
+        g_array_append_val(pooled->values, result->value);
+        pooled->measure = *measure;
+    }
+    pooled->record = record;
+    pooled->latest = result;
+}
+
+GPtrArray *bc_pool(GPtrArray *records, const BcPolicy *policy)
+{
+    g_autoptr(GHashTable) index = g_hash_table_new(hash_series, equal_series);
+    GPtrArray *all = g_ptr_array_new_with_free_func(free_pooled);
+
+    for (guint i = 0; i < records->len; i++) {
+        const BcRecord *record = records->pdata[i];
+
+        for (guint k = 0; k < record->results->len && bc_record_observes(record); k++) {
+            const BcResult *result = record->results->pdata[k];
+            BcPooled key = { .cell = record->cell, .measure = result->measure };
+
+            bc_policy_rename(policy, &key.cell, &key.measure);
+
+            BcPooled *pooled = g_hash_table_lookup(index, &key);
+
+            if (!pooled) {
+                pooled = g_memdup2(&key, sizeof key);
+                pooled->results = g_ptr_array_new();
+                pooled->values = g_array_new(false, false, sizeof(double));
+                g_hash_table_add(index, pooled);
+                g_ptr_array_add(all, pooled);
+            }
+            add_result(pooled, &key.measure, record, result);
+        }
+    }
+    return all;
+}
+
+double bc_pooled_value(const BcPooled *pooled)
+{
+    return pooled->latest->status == BC_STATUS_OK
+               ? bc_median((const double *)pooled->values->data, pooled->values->len)
+               : NAN;
+}

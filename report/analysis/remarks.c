@@ -1,0 +1,175 @@
+#include "report/analysis/remarks.h"
+
+#include "report/analysis/coverage.h"
+#include "report/analysis/pool.h"
+
+#include <math.h>
+
+/* Past this many arrivals or departures, a guess at what became what is no help. */
+#define MOST_RENAMES 20
+
+static void add_difference(BcComparison *comparison, const BcCell *cell, const char *fact,
+                           const char *from, const char *to)
+{
+    const BcDifference difference = { *cell, fact, from, to };
+
+    for (guint i = 0; i < comparison->differences->len; i++) {
+        const BcDifference *known = &g_array_index(comparison->differences, BcDifference, i);
+
+        if (known->fact == fact && known->from == from && known->to == to)
+            return;
+    }
+    if (from != to)
+        g_array_append_val(comparison->differences, difference);
+}
+
+static int likeness(const BcCell *a, const BcCell *b)
+{
+    return 4 * (a->suite == b->suite) + 2 * (a->variant == b->variant) + (a->testbed == b->testbed);
+}
+
+/* The baseline's latest run of the cell that is most like @cell. */
+static const BcRecord *nearest_run(const BcCompareInput *input, const BcCell *cell)
+{
+    const BcRecord *nearest = NULL;
+    int best = 0;
+
+    for (guint i = 0; i < input->baseline->runs->len; i++) {
+        const BcRecord *run = input->baseline->runs->pdata[i];
+        const BcCell other = bc_current_cell(input->policy, run);
+
+        if (bc_record_observes(run) && run->outcome == BC_OUTCOME_COMPLETE &&
+            likeness(&other, cell) >= best) {
+            best = likeness(&other, cell);
+            nearest = run;
+        }
+    }
+    return nearest;
+}
+
+static bool head_has_cell(const BcCompareInput *input, const BcCell *cell)
+{
+    for (guint i = 0; i < input->head->len; i++) {
+        const BcCell other = bc_current_cell(input->policy, input->head->pdata[i]);
+
+        if (bc_cell_equal(&other, cell))
+            return true;
+    }
+    return false;
+}
+
+static void compare_environments(const BcCompareInput *input, const BcRecord *head,
+                                 BcComparison *comparison)
+{
+    const BcCell cell = bc_current_cell(input->policy, head);
+    const BcRecord *base = nearest_run(input, &cell);
+
+    if (!base)
+        return;
+
+    const BcCell before = bc_current_cell(input->policy, base);
+
+    if (!bc_cell_equal(&before, &cell)) {
+        if (head_has_cell(input, &before))
+            return;
+        add_difference(comparison, &cell, "suite", before.suite, cell.suite);
+        add_difference(comparison, &cell, "variant", before.variant, cell.variant);
+        add_difference(comparison, &cell, "testbed", before.testbed, cell.testbed);
+        return;
+    }
+    for (GTreeNode *node = g_tree_node_first(head->environment); node;
+         node = g_tree_node_next(node)) {
+        const char *fact = g_tree_node_key(node), *from = bc_record_fact(base, fact);
+
+        if (bc_fact_is_software(fact) ? from != NULL : g_str_equal(fact, "throttling"))
+            add_difference(comparison, &cell, fact, from, g_tree_node_value(node));
+    }
+}
+
+static GPtrArray *own_rows_with(const GArray *rows, BcVerdict verdict)
+{
+    GPtrArray *found = g_ptr_array_new();
+
+    for (guint i = 0; i < rows->len; i++) {
+        BcRow *row = &g_array_index(rows, BcRow, i);
+
+        if (row->own_metric && row->verdict == verdict)
+            g_ptr_array_add(found, row);
+    }
+    return found;
+}
+
+/* Pairs each name that left with the arrival in its cell whose value is nearest. */
+static void propose_renames(BcComparison *comparison)
+{
+    g_autoptr(GPtrArray) gone = own_rows_with(comparison->rows, BC_VERDICT_MISSING);
+    g_autoptr(GPtrArray) come = own_rows_with(comparison->rows, BC_VERDICT_NEW);
+
+    for (guint i = 0; i < gone->len && MAX(gone->len, come->len) <= MOST_RENAMES; i++) {
+        const BcRow *old = gone->pdata[i];
+        BcRow *nearest = NULL;
+        double best = gone->len == 1 ? INFINITY : log(2);
+
+        for (guint k = 0; k < come->len; k++) {
+            BcRow *row = come->pdata[k];
+            double gap = fabs(log(row->head / old->base));
+
+            if (bc_cell_equal(&row->cell, &old->cell) && row->measure.unit == old->measure.unit &&
+                gap <= best) {
+                best = gap;
+                nearest = row;
+            }
+        }
+        if (nearest) {
+            nearest->renamed_from = old->measure.benchmark;
+            g_ptr_array_remove(come, nearest);
+        }
+    }
+}
+
+/* Says why a benchmark that the baseline has is new all the same. */
+static void explain_restarts(const BcCompareInput *input, BcComparison *comparison)
+{
+    g_autoptr(GHashTable) known = bc_benchmarks_of(comparison->rows);
+
+    for (guint i = 0; i < input->baseline->series->len; i++) {
+        const BcSeries *series = input->baseline->series->pdata[i];
+        BcRow *row = g_hash_table_lookup(
+            known, &(BcRow){ .cell = series->cell, .measure = series->measure });
+
+        if (row && row->verdict == BC_VERDICT_NEW && row->measure.metric == series->measure.metric)
+            row->past = series;
+    }
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+        const BcSeries *other = ((const BcRow *)g_hash_table_lookup(known, row))->past;
+
+        if (row->verdict != BC_VERDICT_NEW || !row->own_metric || !other)
+            continue;
+        if (other->measure.unit != row->measure.unit)
+            row->note = bc_intern("its unit changed");
+        else if (other->measure.revision != row->measure.revision)
+            row->note = bc_intern("a new revision of the workload");
+    }
+}
+
+void bc_add_remarks(const BcCompareInput *input, BcComparison *comparison)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(bc_cell_hash, bc_cell_equal);
+    bool tree_changed = false;
+
+    for (guint i = input->head->len; i-- > 0;) {
+        BcRecord *head = input->head->pdata[i];
+
+        tree_changed |= bc_record_fact(head, "tree") != NULL;
+        if (bc_record_observes(head) && head->results->len > 0 &&
+            g_hash_table_add(seen, &head->cell))
+            compare_environments(input, head, comparison);
+    }
+    if (tree_changed)
+        g_ptr_array_add(comparison->notes,
+                        g_strdup("Tracked files were changed in the pipeline; the results count "
+                                 "as the commit's."));
+    propose_renames(comparison);
+    explain_restarts(input, comparison);
+}

@@ -1,0 +1,379 @@
+/* The report that a reviewer reads, for a terminal or as Markdown. */
+#include "report/render/comparison.h"
+
+#include "report/render/escape.h"
+#include "report/render/series.h"
+
+#include <math.h>
+#include <string.h>
+
+#define TREND_POINTS 12
+#define TERMINAL_ROWS 50
+#define MOST_COMMAND_NAMES 3
+
+typedef struct {
+    const BcComparison *comparison;
+    GPtrArray *notable, *quiet; /* of BcRow */
+    guint counts[BC_VERDICT_UNCHANGED + 1];
+    bool many_cells;
+} Report;
+
+static void clear_report(Report *report)
+{
+    g_ptr_array_unref(report->notable);
+    g_ptr_array_unref(report->quiet);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Report, clear_report)
+
+/* A benchmark's other metrics only repeat what its own says, unless they are exact. */
+static bool is_listed(const BcRow *row, GHashTable *benchmarks)
+{
+    const BcRow *chief = g_hash_table_lookup(benchmarks, row);
+
+    if (row->measure.gated || row->own_metric)
+        return true;
+    if (row->verdict == BC_VERDICT_FAILED || row->verdict == BC_VERDICT_MISSING ||
+        row->verdict == BC_VERDICT_SKIPPED)
+        return row->measure.metric == chief->measure.metric || row->verdict != chief->verdict;
+    return !chief->own_metric || (row->measure.exact && row->verdict <= BC_VERDICT_IMPROVED);
+}
+
+static bool is_notable(const BcComparison *comparison, const BcRow *row)
+{
+    if (row->verdict == BC_VERDICT_NEW)
+        return comparison->judged > 0 ? row->measure.gated : row->renamed_from != NULL;
+    if (row->verdict == BC_VERDICT_SKIPPED)
+        return row->past != NULL;
+    return row->verdict != BC_VERDICT_UNCHANGED;
+}
+
+static Report sort_out(const BcComparison *comparison)
+{
+    g_autoptr(GHashTable) benchmarks = bc_benchmarks_of(comparison->rows);
+    Report report = { comparison, g_ptr_array_new(), g_ptr_array_new(), { 0 }, false };
+
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+
+        if (!is_listed(row, benchmarks))
+            continue;
+        g_ptr_array_add(is_notable(comparison, row) ? report.notable : report.quiet, row);
+        report.counts[row->verdict] += row->measure.gated || row->verdict == BC_VERDICT_FAILED;
+        report.many_cells |= !bc_cell_equal(&row->cell, comparison->rows->data);
+    }
+    return report;
+}
+
+static const char *verdict_word(const BcComparison *comparison)
+{
+    if (comparison->verdict == BC_OVERALL_BROKEN)
+        return "Broken";
+    if (comparison->verdict == BC_OVERALL_REGRESSION)
+        return comparison->report_only ? "Regression (report only)" : "Regression";
+    return comparison->judged > 0 ? "Pass" : "Not judged";
+}
+
+static char *summary_of(const Report *report)
+{
+    const BcComparison *comparison = report->comparison;
+    GString *text = g_string_new(NULL);
+
+    if (comparison->judged == 0 && comparison->verdict == BC_OVERALL_BROKEN)
+        g_string_append(text, "not judged; ");
+    g_string_append_printf(text, "%u of %u %s judged", comparison->judged, comparison->benchmarks,
+                           comparison->benchmarks == 1 ? "benchmark" : "benchmarks");
+    for (BcVerdict verdict = 0; verdict < BC_VERDICT_UNCHANGED; verdict++)
+        if (report->counts[verdict] > 0)
+            g_string_append_printf(text, ", %u %s", report->counts[verdict],
+                                   bc_verdict_names[verdict]);
+    return g_string_free(text, false);
+}
+
+char *bc_render_headline(const BcComparison *comparison)
+{
+    g_auto(Report) report = sort_out(comparison);
+    g_autofree char *summary = summary_of(&report);
+
+    return g_strdup_printf("%s: %s", verdict_word(comparison), summary);
+}
+
+static void write_headline(BcPage *page, const Report *report)
+{
+    const BcComparison *comparison = report->comparison;
+    const char *why = comparison->why_not_judged;
+    BcTone tone = comparison->judged > 0 ? BC_TONE_GOOD : BC_TONE_WARN;
+
+    if (comparison->verdict != BC_OVERALL_PASS)
+        tone = BC_TONE_BAD;
+    if (bc_page_format(page) == BC_FORMAT_MARKDOWN)
+        tone = BC_TONE_STRONG;
+    bc_page_line(page, "%s: %s%s%s.", bc_page_tone(page, tone, verdict_word(comparison)),
+                 bc_page_keep(page, summary_of(report)), why ? ": " : "", why ? why : "");
+}
+
+static const char *trend_of(BcPage *page, const BcRow *row)
+{
+    double values[TREND_POINTS + 1];
+    size_t n = row->past ? MIN(row->past->points->len, TREND_POINTS) : 0;
+
+    if (n < 2 || isnan(row->head))
+        return "";
+    for (size_t i = 0; i < n; i++)
+        values[i] = (bc_series_last(row->past) + 1 - n + i)->value;
+    values[n] = row->head;
+    return bc_page_sparkline(page, values, n + 1);
+}
+
+static const char *verdict_of(BcPage *page, const BcRow *row)
+{
+    static const BcTone tones[BC_VERDICT_UNCHANGED + 1] = { [BC_VERDICT_REGRESSED] = BC_TONE_BAD,
+                                                            [BC_VERDICT_FAILED] = BC_TONE_BAD,
+                                                            [BC_VERDICT_UNSURE] = BC_TONE_WARN,
+                                                            [BC_VERDICT_IMPROVED] = BC_TONE_GOOD };
+    const char *word = bc_verdict_names[row->verdict];
+
+    if (row->report_only && row->verdict <= BC_VERDICT_FAILED)
+        return bc_page_printf(page, "%s (not failing)", word);
+    if (!row->measure.gated && row->verdict == BC_VERDICT_UNSURE)
+        return "changed";
+    return bc_page_tone(page, tones[row->verdict], word);
+}
+
+static void write_rows(BcPage *page, const Report *report, const GPtrArray *rows, guint most)
+{
+    static const char *const numbers[] = { "Base", "Head", "Change", "Resolves" };
+
+    bc_page_table(page);
+    bc_page_column(page, "Benchmark", BC_ALIGN_LEFT);
+    bc_page_column(page, "Suite", BC_ALIGN_LEFT);
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
+        bc_page_column(page, numbers[i], BC_ALIGN_RIGHT);
+    bc_page_column(page, "Trend", BC_ALIGN_LEFT);
+    bc_page_column(page, "Verdict", BC_ALIGN_LEFT);
+    bc_page_column(page, "Note", BC_ALIGN_LEFT);
+
+    for (guint i = 0; i < MIN(rows->len, most); i++) {
+        const BcRow *row = rows->pdata[i];
+
+        bc_page_cell(page, bc_page_measure(page, &row->measure, row->own_metric));
+        bc_page_cell(page, report->many_cells ? bc_page_name(page, bc_cell_label(&row->cell)) : "");
+        bc_page_cell(page, bc_page_value(page, row->base, row->measure.unit));
+        bc_page_cell(page, bc_page_value(page, row->head, row->measure.unit));
+        bc_page_cell(page, bc_page_change(page, row->change));
+        bc_page_cell(page, bc_page_percent(page, row->resolution));
+        bc_page_cell(page, trend_of(page, row));
+        bc_page_cell(page, verdict_of(page, row));
+        bc_page_cell(page, bc_page_prose(page, row->note));
+    }
+    if (rows->len > most)
+        bc_page_line(page, "And %u more; `--format json` or `csv` lists every row.",
+                     rows->len - most);
+}
+
+static void write_problems(BcPage *page, const GArray *problems, guint most)
+{
+    for (guint i = 0; i < MIN(problems->len, most); i++) {
+        const BcProblem *problem = &g_array_index(problems, BcProblem, i);
+        bool excused = !problem->breaks && problem->outcome >= BC_OUTCOME_ABSENT;
+
+        bc_page_bullet(page, "%s: %s%s%s%s", bc_page_name(page, bc_cell_label(&problem->cell)),
+                       bc_page_tone(page, problem->breaks ? BC_TONE_BAD : BC_TONE_PLAIN,
+                                    bc_outcome_names[problem->outcome]),
+                       excused ? " (optional)" : "", problem->message ? ": " : "",
+                       bc_page_prose(page, problem->message));
+    }
+    if (problems->len > most)
+        bc_page_bullet(page, "and %u more cells", problems->len - most);
+}
+
+static void write_context(BcPage *page, const Report *report)
+{
+    const BcComparison *comparison = report->comparison;
+    const char *head = bc_page_name(page, comparison->head_name);
+    const char *where = "", *mean = "";
+
+    if (comparison->rows->len > 0 && !report->many_cells && comparison->commit)
+        where = bc_page_printf(
+            page, ", suite %s", bc_page_name(page, bc_cell_label((BcCell *)comparison->rows->data)));
+    if (!isnan(comparison->mean_change))
+        mean = bc_page_printf(page, "; %s %s on average",
+                              bc_page_percent(page, fabs(comparison->mean_change)),
+                              comparison->mean_change < 0 ? "better" : "worse");
+    if (comparison->judged > 0)
+        bc_page_line(page, "Compared %s with %s%s%s.", head,
+                     bc_page_name(page, comparison->base_name), where, mean);
+    else
+        bc_page_line(page, "This is %s%s.", head, where);
+}
+
+static void write_difference(BcPage *page, const BcDifference *difference)
+{
+    const char *const cell_parts[] = { "suite", "variant", "testbed", NULL };
+    const char *fact = difference->fact;
+    const char *from = difference->from ? bc_page_name(page, difference->from) : "none";
+    const char *to = difference->to ? bc_page_name(page, difference->to) : "none";
+
+    if (bc_name_index(cell_parts, fact) >= 0)
+        bc_page_bullet(page, "No comparable baseline: its %s is %s, and this run's is %s.", fact,
+                       from, to);
+    else
+        bc_page_bullet(page, "Environment: %s changed from %s to %s.",
+                       bc_page_prose(page, g_str_has_prefix(fact, "version.")
+                                               ? fact + strlen("version.")
+                                               : fact),
+                       from, to);
+}
+
+/* Names the widest stretch of commits that a slowdown may come from. */
+static void write_distance(BcPage *page, const Report *report)
+{
+    const BcComparison *comparison = report->comparison;
+    const BcRow *farthest = NULL;
+
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        const BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+        bool blamed = row->verdict == BC_VERDICT_REGRESSED;
+
+        if (row->measure.gated && row->distance > (farthest ? farthest->distance : 0) &&
+            (blamed || report->counts[BC_VERDICT_REGRESSED] == 0))
+            farthest = row;
+    }
+    if (!farthest)
+        return;
+
+    const char *measured =
+        comparison->baseline->commits->pdata[bc_series_last(farthest->past)->position];
+    const char *range = bc_page_printf(page, "%s..%s", bc_short_commit(measured),
+                                       bc_short_commit(comparison->base_commit));
+
+    bc_page_bullet(page, "The baseline is %u %s behind: %s was not measured%s.", farthest->distance,
+                   farthest->distance == 1 ? "commit" : "commits", bc_page_name(page, range),
+                   farthest->verdict == BC_VERDICT_REGRESSED ? ", and may hold the slowdown" : "");
+}
+
+static void write_remarks(BcPage *page, const Report *report, guint most)
+{
+    const BcComparison *comparison = report->comparison;
+
+    for (guint i = 0; i < MIN(comparison->differences->len, most); i++)
+        write_difference(page, &g_array_index(comparison->differences, BcDifference, i));
+    write_distance(page, report);
+    for (guint i = 0; i < MIN(report->notable->len, most); i++) {
+        const BcRow *row = report->notable->pdata[i];
+
+        if (row->renamed_from)
+            bc_page_bullet(page,
+                           "If %s was renamed to %s, list the two under `renamed:` in "
+                           "benchctl.yml to keep its history.",
+                           bc_page_name(page, row->renamed_from),
+                           bc_page_name(page, row->measure.benchmark));
+    }
+    for (guint i = 0; i < MIN(comparison->notes->len, most); i++)
+        bc_page_bullet(page, "%s", bc_page_prose(page, comparison->notes->pdata[i]));
+}
+
+static void write_quiet_rows(BcPage *page, const Report *report, guint most)
+{
+    bool markdown = bc_page_format(page) == BC_FORMAT_MARKDOWN;
+    guint n = report->quiet->len;
+    const char *label = bc_page_printf(
+        page, "%u %s", n,
+        report->counts[BC_VERDICT_UNCHANGED] == n ? "unchanged" : "unchanged, new or not gated");
+
+    if (n == 0 || (!markdown && report->comparison->judged == 0 && !report->comparison->unfolded))
+        return;
+    if (most == 0 || !(markdown || report->comparison->unfolded)) {
+        bc_page_line(page, "%s; `benchctl diff` lists them.", label);
+        return;
+    }
+    if (markdown)
+        bc_page_fold(page, report->comparison->judged > 0 ? label : "Results");
+    write_rows(page, report, report->quiet, most);
+    bc_page_unfold(page);
+}
+
+static const char *shell_word(BcPage *page, const char *text)
+{
+    return bc_page_keep(page, bc_escape_shell(bc_page_keep(page, bc_escape_plain(text))));
+}
+
+static void write_commands(BcPage *page, const Report *report)
+{
+    const BcComparison *comparison = report->comparison;
+    guint n = MIN(report->counts[BC_VERDICT_REGRESSED], MOST_COMMAND_NAMES);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GString) accept = g_string_new(NULL);
+
+    if (n == 0 || !comparison->commit || !comparison->base_commit)
+        return;
+    for (guint i = 0; i < n; i++) {
+        const BcRow *row = report->notable->pdata[i];
+        double bound = bc_row_slowdown(row) + fmax(row->resolution / 2, 0.01);
+
+        g_string_append_printf(names, "%s%s", i > 0 ? "|" : "",
+                               bc_page_keep(page, bc_regex_literal(row->measure.benchmark)));
+        g_string_append_printf(accept, "benchctl accept %s", shell_word(page, row->measure.benchmark));
+        if (isfinite(bound))
+            g_string_append_printf(accept, " --up-to %.0f%%", ceil(100 * bound));
+        g_string_append(accept, " --reason 'Why it is worth it'\n");
+    }
+
+    const char *base = shell_word(page, bc_short_commit(comparison->base_commit));
+    const char *head = comparison->commit == comparison->base_commit
+                           ? ""
+                           : shell_word(page, bc_short_commit(comparison->commit));
+
+    bc_page_line(page, "To reproduce:");
+    bc_page_commands(page, comparison->imported
+                               ? bc_page_printf(page, "benchctl diff %s %s", base, head)
+                               : bc_page_printf(page, "benchctl ab --filter %s %s %s",
+                                                shell_word(page, names->str), base, head));
+    bc_page_line(page, "If the slowdown is intended, commit the file that this writes:");
+    bc_page_commands(page, accept->str);
+}
+
+static char *render(const Report *report, BcStyle style, guint most_notable, guint most_quiet)
+{
+    g_autoptr(BcPage) page = bc_page_new(style);
+
+    write_headline(page, report);
+    write_problems(page, report->comparison->problems, most_notable);
+    write_rows(page, report, report->notable, most_notable);
+    write_context(page, report);
+    write_remarks(page, report, most_notable);
+    write_quiet_rows(page, report, most_quiet);
+    if (most_notable > 0)
+        write_commands(page, report);
+    return bc_page_text(page);
+}
+
+static char *render_within(const BcComparison *comparison, BcStyle style, size_t max_bytes)
+{
+    g_auto(Report) report = sort_out(comparison);
+    bool capped = style.format == BC_FORMAT_TEXT && !comparison->unfolded;
+    char *text = render(&report, style, capped ? TERMINAL_ROWS : G_MAXUINT, G_MAXUINT);
+    guint most = MAX(report.notable->len, comparison->problems->len + TERMINAL_ROWS);
+
+    /* The unchanged rows go first, then the least important of the others. */
+    for (bool last = false; max_bytes > 0 && strlen(text) > max_bytes && !last;
+         most = most * 3 / 4) {
+        last = most == 0;
+        g_free(text);
+        text = render(&report, style, most, 0);
+    }
+    return text;
+}
+
+char *bc_render_comparison(const BcComparison *comparison, BcStyle style, size_t max_bytes)
+{
+    switch (style.format) {
+    case BC_FORMAT_JSON:
+        return bc_render_comparison_json(comparison);
+    case BC_FORMAT_CSV:
+        return bc_render_comparison_csv(comparison);
+    case BC_FORMAT_JUNIT:
+        return bc_render_comparison_junit(comparison);
+    default:
+        return render_within(comparison, style, max_bytes);
+    }
+}

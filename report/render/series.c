@@ -1,0 +1,72 @@
+#include "report/render/series.h"
+
+#include <string.h>
+
+#define SHORT_DIGITS 8
+#define ID_DIGITS 40
+
+static const char *const keys[] = { "suite",  "variant", "testbed", "benchmark",
+                                    "metric", "unit",    "better" };
+
+#define SERIES_TEXTS(cell, measure)                                                                \
+    { (cell)->suite,     (cell)->variant, (cell)->testbed, (measure)->benchmark,                   \
+      (measure)->metric, (measure)->unit, bc_better_names[(measure)->better] }
+
+const char *bc_short_commit(const char *commit)
+{
+    if (!commit || strspn(commit, "0123456789abcdef") < ID_DIGITS)
+        return commit;
+
+    g_autofree char *digits = g_strndup(commit, SHORT_DIGITS);
+
+    return bc_intern(digits);
+}
+
+const char *bc_cell_label(const BcCell *cell)
+{
+    g_autoptr(GString) label = g_string_new(cell->suite);
+
+    if (cell->variant)
+        g_string_append_printf(label, " [%s]", cell->variant);
+    if (cell->testbed && !g_str_equal(cell->testbed, BC_DEFAULT_NAME))
+        g_string_append_printf(label, " on %s", cell->testbed);
+    return bc_intern(label->str);
+}
+
+const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_metric)
+{
+    const char *benchmark = bc_page_name(page, measure->benchmark);
+
+    if (own_metric || !measure->metric || g_str_equal(measure->metric, "value"))
+        return benchmark;
+    return bc_page_printf(page, "%s (%s)", benchmark, bc_page_prose(page, measure->metric));
+}
+
+void bc_page_series_columns(BcPage *page)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        bc_page_column(page, keys[i], BC_ALIGN_LEFT);
+}
+
+void bc_page_series_cells(BcPage *page, const BcCell *cell, const BcMeasure *measure)
+{
+    const char *const texts[] = SERIES_TEXTS(cell, measure);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        bc_page_cell(page, bc_page_name(page, texts[i]));
+}
+
+void bc_json_add_cell(cJSON *object, const BcCell *cell)
+{
+    bc_json_add_text(object, "suite", cell->suite);
+    bc_json_add_text(object, "variant", cell->variant);
+    bc_json_add_text(object, "testbed", cell->testbed);
+}
+
+void bc_json_add_series(cJSON *object, const BcCell *cell, const BcMeasure *measure)
+{
+    const char *const texts[] = SERIES_TEXTS(cell, measure);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        bc_json_add_text(object, keys[i], texts[i]);
+}

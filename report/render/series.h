@@ -1,0 +1,23 @@
+/* How cells and series are named in every output. */
+#pragma once
+
+#include "report/render/page.h"
+#include "store/json.h"
+#include "store/model.h"
+
+/* The first characters of a commit's id, interned. Names that are no id stay whole. */
+const char *bc_short_commit(const char *commit);
+
+/* "kernels [sm_90] on cuda/NVIDIA H100", interned. A default testbed is left out. */
+const char *bc_cell_label(const BcCell *cell);
+
+/* The benchmark, and after it the metric unless that is its own; for a page's cell. */
+const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_metric);
+
+/* The columns suite, variant, testbed, benchmark, metric, unit and better, and their cells. */
+void bc_page_series_columns(BcPage *page);
+void bc_page_series_cells(BcPage *page, const BcCell *cell, const BcMeasure *measure);
+
+/* The same as JSON keys. */
+void bc_json_add_cell(cJSON *object, const BcCell *cell);
+void bc_json_add_series(cJSON *object, const BcCell *cell, const BcMeasure *measure);

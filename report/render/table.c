@@ -1,0 +1,92 @@
+#include "report/render/table.h"
+
+#include <string.h>
+
+/* A longer cell pushes its own row out of line, instead of widening every row. */
+#define WIDEST_COLUMN 72
+
+static guint terminal_width(const char *text)
+{
+    guint width = 0;
+
+    for (const char *at = text; *at; at = g_utf8_next_char(at)) {
+        gunichar c = g_utf8_get_char(at);
+
+        if (c == '\033' && strchr(at, 'm'))
+            at = strchr(at, 'm');
+        else if (c < 0x80)
+            width++;
+        else if (!g_unichar_iszerowidth(c))
+            width += g_unichar_iswide(c) ? 2 : 1;
+    }
+    return width;
+}
+
+static void pad(GString *out, guint spaces)
+{
+    g_string_append_printf(out, "%*s", (int)spaces, "");
+}
+
+static void write_text_cell(GString *out, const char *cell, BcAlign align, guint width)
+{
+    guint spare = width - MIN(terminal_width(cell), width);
+
+    pad(out, align == BC_ALIGN_RIGHT ? spare + 2 : 2);
+    g_string_append(out, cell);
+    pad(out, align == BC_ALIGN_LEFT ? spare : 0);
+}
+
+/* A bar ends a cell even inside a code span. */
+static void write_markdown_cell(GString *out, const char *cell)
+{
+    g_string_append(out, "| ");
+    for (const char *at = cell; *at; at++) {
+        if (*at == '|')
+            g_string_append_c(out, '\\');
+        g_string_append_c(out, *at);
+    }
+    g_string_append_c(out, ' ');
+}
+
+static void write_row(GString *out, BcFormat format, const GArray *columns, const guint *widths,
+                      const char *const *cells)
+{
+    for (guint i = 0; i < columns->len; i++) {
+        if (format == BC_FORMAT_CSV)
+            g_string_append_printf(out, "%s%s", i > 0 ? "," : "", cells[i]);
+        else if (widths[i] > 0 && format == BC_FORMAT_MARKDOWN)
+            write_markdown_cell(out, cells[i]);
+        else if (widths[i] > 0)
+            write_text_cell(out, cells[i], g_array_index(columns, BcColumn, i).align, widths[i]);
+    }
+    while (format == BC_FORMAT_TEXT && out->len > 0 && out->str[out->len - 1] == ' ')
+        g_string_truncate(out, out->len - 1);
+    g_string_append(out, format == BC_FORMAT_MARKDOWN ? "|\n" : "\n");
+}
+
+void bc_table_write(GString *out, BcFormat format, const GArray *columns, const GPtrArray *cells)
+{
+    guint n = columns->len;
+    g_autofree guint *widths = g_new0(guint, n);
+    g_autofree const char **titles = g_new(const char *, n);
+    g_autofree const char **rules = g_new(const char *, n);
+
+    for (guint i = 0; i < cells->len && format != BC_FORMAT_CSV; i++) {
+        guint width = terminal_width(cells->pdata[i]);
+
+        widths[i % n] = MAX(widths[i % n], MIN(width, WIDEST_COLUMN));
+    }
+    for (guint i = 0; i < n; i++) {
+        const BcColumn *column = &g_array_index(columns, BcColumn, i);
+
+        titles[i] = column->title;
+        rules[i] = column->align == BC_ALIGN_RIGHT ? "--:" : "---";
+        if (widths[i] > 0)
+            widths[i] = MAX(widths[i], terminal_width(column->title));
+    }
+    write_row(out, format, columns, widths, titles);
+    if (format == BC_FORMAT_MARKDOWN)
+        write_row(out, format, columns, widths, rules);
+    for (guint i = 0; i + n <= cells->len; i += n)
+        write_row(out, format, columns, widths, (const char *const *)cells->pdata + i);
+}
