@@ -17,7 +17,8 @@ bool bc_db_fail(BcStore *store, GError **error);
 
 bool bc_db_exec(BcStore *store, const char *sql, GError **error);
 
-/* A cached statement. Declare it `g_autoptr(BcQuery)`, which resets it and so lets go of the file. */
+/* A cached statement. Declare it `g_autoptr(BcQuery)`, which resets it and so lets go of the file.
+ */
 typedef sqlite3_stmt BcQuery;
 BcQuery *bc_db_query(BcStore *store, const char *sql, GError **error);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcQuery, sqlite3_reset)

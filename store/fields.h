@@ -4,7 +4,13 @@
 #include "store/json.h"
 #include "store/model.h"
 
-typedef enum { BC_FIELD_TEXT, BC_FIELD_WORD, BC_FIELD_FLAG, BC_FIELD_INT, BC_FIELD_INT64 } BcFieldType;
+typedef enum {
+    BC_FIELD_TEXT,
+    BC_FIELD_WORD,
+    BC_FIELD_FLAG,
+    BC_FIELD_INT,
+    BC_FIELD_INT64
+} BcFieldType;
 
 typedef struct {
     const char *name;

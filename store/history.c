@@ -154,7 +154,7 @@ static void drop_empty_series(BcHistory *history)
     g_ptr_array_set_size(history->series, (int)kept);
 }
 
-BcHistory *bc_history_of_records(GPtrArray *records)
+BcHistory *bc_history_of_records(GPtrArray *records, BcSeriesFilter filter, gconstpointer data)
 {
     g_autoptr(GHashTable) pools = new_pools();
     Builder builder = { new_history(g_ptr_array_new()), pools };
@@ -166,10 +166,11 @@ BcHistory *bc_history_of_records(GPtrArray *records)
         g_ptr_array_add(builder.history->runs, record);
         for (guint k = 0; k < record->results->len; k++) {
             const BcResult *result = record->results->pdata[k];
+            BcCell cell = record->cell;
+            BcMeasure measure = result->measure;
 
-            if (result->status == BC_STATUS_OK)
-                observe(&builder, ensure_series(builder.history, &record->cell, &result->measure),
-                        result->value);
+            if (result->status == BC_STATUS_OK && filter(&cell, &measure, data))
+                observe(&builder, ensure_series(builder.history, &cell, &measure), result->value);
         }
     }
     end_commit(&builder);

@@ -42,7 +42,7 @@ BcHistory *bc_history_load(BcStore *store, GPtrArray *commits, BcSeriesFilter fi
                            gconstpointer data, GError **error);
 
 /* A history of one commit, made of whole @records. Its runs stay the caller's. */
-BcHistory *bc_history_of_records(GPtrArray *records);
+BcHistory *bc_history_of_records(GPtrArray *records, BcSeriesFilter filter, gconstpointer data);
 
 void bc_history_free(BcHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcHistory, bc_history_free)

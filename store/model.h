@@ -115,7 +115,7 @@ typedef struct {
 
     BcOrigin origin;
     const char *samples_id; /* a hash of the samples, which stands for them in the id */
-    bool thinned; /* samples were dropped; values and id are the original's */
+    bool thinned;           /* samples were dropped; values and id are the original's */
 
     GTree *environment; /* fact -> text, both interned */
     GPtrArray *results; /* of BcResult, in the order first seen */

@@ -28,7 +28,8 @@ static const char schema[] =
     "CREATE TABLE unreadable (id TEXT PRIMARY KEY, remote TEXT, \"commit\" TEXT, cell TEXT,"
     "  message TEXT) WITHOUT ROWID;"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
-    "PRAGMA user_version = " G_STRINGIFY(FORMAT_VERSION) ";";
+                                                           "PRAGMA user_version = " G_STRINGIFY(
+                                                               FORMAT_VERSION) ";";
 
 static void finalize(gpointer statement)
 {

@@ -59,3 +59,14 @@ extern const BcCommand *const bc_commands[];
 
 /* Every option of @command as BcOption, the common ones too, for help and completions. */
 GArray *bc_command_options(const BcCommand *command);
+
+/* Its two parts: options whose offsets are into the command's struct, and into BcApp. */
+GArray *bc_command_own_options(const BcCommand *command);
+GArray *bc_command_common_options(const BcCommand *command);
+
+/* The words of --format in the order of BcFormat, and those of one command: "text|json". */
+extern const char *const bc_format_words[];
+const char *bc_command_formats(const BcCommand *command);
+
+/* Runs the command line in @words, which follow the program's name. */
+BcExit bc_dispatch(char **words, GError **error);

@@ -9,6 +9,7 @@ void bc_print_page(BcPage *page);
 /* One line on standard error. The text may be foreign: it is made plain. */
 void bc_say(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void bc_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+void bc_say_lines(const char *lines);
 
 /* Whether @fd is a terminal, and NO_COLOR is not set. */
 bool bc_console_has_colour(int fd);

@@ -13,6 +13,7 @@ typedef struct {
     /* Not options: see BcCompareInput. */
     GArray *expected;
     bool partial;
+    bool pinned;
     GPtrArray *only; /* judge just the cells of these records, as `run` does; may be NULL */
 } BcGateOptions;
 
@@ -25,6 +26,12 @@ bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *su
 
 BcComparison *bc_gate_judge(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
                             GError **error);
+
+/* The same against the line that ends at @start, which may be NULL. */
+BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                              const char *start, GError **error);
+
+void bc_gate_print(BcApp *app, const BcComparison *comparison);
 
 /* Prints the report, and appends its Markdown to GITHUB_STEP_SUMMARY when that is set. */
 void bc_gate_report(BcApp *app, const BcComparison *comparison);

@@ -27,3 +27,12 @@ GPtrArray *bc_subject_records(BcApp *app, const BcSubject *subject, GError **err
 
 /* At most @limit commits up to @commit, oldest first: first parents, or else earlier runs. */
 GPtrArray *bc_subject_line(BcApp *app, const char *commit, guint limit, GError **error);
+
+/* Like bc_app_repo, but a repository without a commit is none. */
+bool bc_subject_repo(BcApp *app, BcRepo **repo, GError **error);
+
+/* The clean commit that @rev names. Outside a repository (@repo is NULL) any name will do. */
+bool bc_subject_of_commit(BcRepo *repo, const char *rev, BcSubject *subject, GError **error);
+
+/* What a reader calls it, interned. */
+const char *bc_subject_name(const BcSubject *subject);

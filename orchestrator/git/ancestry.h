@@ -16,5 +16,9 @@ typedef enum {
 BcAncestry bc_ancestry_start(BcRepo *repo, const char *commit, const char *target,
                              const char **start);
 
+/* The best common ancestor of two commits. */
+BcAncestry bc_ancestry_merge_base(BcRepo *repo, const char *one, const char *other,
+                                  const char **base);
+
 /* At most @limit commits of the first-parent line that ends at @commit, oldest first. */
 GPtrArray *bc_ancestry_line(BcRepo *repo, const char *commit, guint limit);

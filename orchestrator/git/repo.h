@@ -5,6 +5,9 @@
 
 typedef struct BcRepo BcRepo;
 
+/* The nearest folder from @folder upwards that holds a .git, interned; or NULL. It is cheap. */
+const char *bc_repo_find_root(const char *folder);
+
 /* Sets @repo to NULL when @folder is in no repository. */
 bool bc_repo_open(const char *folder, BcRepo **repo, GError **error);
 void bc_repo_free(BcRepo *repo);
@@ -20,6 +23,9 @@ bool bc_repo_has_commits(BcRepo *repo);
 const char *bc_repo_branch(BcRepo *repo);
 
 const char *bc_repo_resolve(BcRepo *repo, const char *rev, GError **error);
+
+/* Whether @text has the form of a full id. */
+bool bc_is_commit_id(const char *text);
 
 typedef struct {
     const char *first_parent; /* NULL at a root */

@@ -12,7 +12,7 @@ extern const char *const bc_verdict_names[], *const bc_overall_names[];
 typedef struct {
     BcCell cell;
     BcMeasure measure; /* gated says whether it was judged */
-    bool own_metric; /* it stands for its benchmark: a table need not name the metric */
+    bool own_metric;   /* it stands for its benchmark: a table need not name the metric */
     BcVerdict verdict;
     bool report_only;                      /* its verdict fails nothing */
     double base, head, change, resolution; /* NAN where there is none */
@@ -49,9 +49,9 @@ typedef struct {
     const char *commit, *base_commit;  /* NULL for files; base_commit starts the baseline */
     const char *head_name, *base_name; /* what a reader calls them: short ids or file names */
     BcOverall verdict;
-    bool report_only; /* a regression will not fail the job */
-    bool imported;    /* benchctl did not run these benchmarks, and cannot run them again */
-    bool unfolded;    /* text lists the unchanged rows too */
+    bool report_only;    /* a regression will not fail the job */
+    bool imported;       /* benchctl did not run these benchmarks, and cannot run them again */
+    bool unfolded;       /* text lists the unchanged rows too */
     GArray *rows;        /* of BcRow: every metric, those that matter first, worst first */
     GArray *problems;    /* of BcProblem */
     GArray *differences; /* of BcDifference */

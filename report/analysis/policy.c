@@ -79,6 +79,12 @@ void bc_policy_rename(const BcPolicy *policy, BcCell *cell, BcMeasure *measure)
     }
 }
 
+bool bc_policy_rename_series(BcCell *cell, BcMeasure *measure, gconstpointer policy)
+{
+    bc_policy_rename(policy, cell, measure);
+    return true;
+}
+
 static void choose(bool *flag, BcChoice choice)
 {
     if (choice != BC_CHOICE_UNSET)

@@ -49,6 +49,9 @@ bool bc_selector_matches(const BcSelector *selector, const BcCell *cell, const B
 /* Gives stored names their current spelling. @measure may be NULL. */
 void bc_policy_rename(const BcPolicy *policy, BcCell *cell, BcMeasure *measure);
 
+/* The same as a BcSeriesFilter that keeps every series; its data is the policy. */
+bool bc_policy_rename_series(BcCell *cell, BcMeasure *measure, gconstpointer policy);
+
 typedef struct {
     double threshold; /* negative when the rule should learn it */
     bool report_only;

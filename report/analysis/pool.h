@@ -15,7 +15,8 @@ typedef struct {
 /* Whether a record's results are observations of its commit: not tuning, controls or disturbed. */
 bool bc_record_observes(const BcRecord *record);
 
-/* Pools whole @records (oldest first) into BcPooled, in the order first seen. They must outlive it. */
+/* Pools whole @records (oldest first) into BcPooled, in the order first seen. They must outlive it.
+ */
 GPtrArray *bc_pool(GPtrArray *records, const BcPolicy *policy);
 
 /* The median of the runs, or NAN when the series was skipped or failed. */

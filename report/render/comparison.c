@@ -193,8 +193,8 @@ static void write_context(BcPage *page, const Report *report)
     const char *where = "", *mean = "";
 
     if (comparison->rows->len > 0 && !report->many_cells && comparison->commit)
-        where = bc_page_printf(
-            page, ", suite %s", bc_page_name(page, bc_cell_label((BcCell *)comparison->rows->data)));
+        where = bc_page_printf(page, ", suite %s",
+                               bc_page_name(page, bc_cell_label((BcCell *)comparison->rows->data)));
     if (!isnan(comparison->mean_change))
         mean = bc_page_printf(page, "; %s %s on average",
                               bc_page_percent(page, fabs(comparison->mean_change)),
@@ -312,7 +312,8 @@ static void write_commands(BcPage *page, const Report *report)
 
         g_string_append_printf(names, "%s%s", i > 0 ? "|" : "",
                                bc_page_keep(page, bc_regex_literal(row->measure.benchmark)));
-        g_string_append_printf(accept, "benchctl accept %s", shell_word(page, row->measure.benchmark));
+        g_string_append_printf(accept, "benchctl accept %s",
+                               shell_word(page, row->measure.benchmark));
         if (isfinite(bound))
             g_string_append_printf(accept, " --up-to %.0f%%", ceil(100 * bound));
         g_string_append(accept, " --reason 'Why it is worth it'\n");

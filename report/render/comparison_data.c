@@ -125,10 +125,9 @@ static void add_row_case(Junit *junit, const BcRow *row)
     CaseKind kind = isnan(row->head) || !row->past ? CASE_SKIPPED : CASE_PASSED;
 
     if (kind == CASE_PASSED)
-        message = bc_page_printf(words, "%s: %s to %s %s", message,
-                                 bc_page_value(words, row->base, row->measure.unit),
-                                 bc_page_value(words, row->head, row->measure.unit),
-                                 bc_page_change(words, row->change));
+        message = bc_page_printf(
+            words, "%s: %s to %s %s", message, bc_page_value(words, row->base, row->measure.unit),
+            bc_page_value(words, row->head, row->measure.unit), bc_page_change(words, row->change));
     if (row->note)
         message = bc_page_printf(words, "%s; %s", message, bc_page_prose(words, row->note));
     if (row->verdict <= BC_VERDICT_FAILED && !row->report_only)
@@ -165,7 +164,8 @@ char *bc_render_comparison_junit(const BcComparison *comparison)
                  comparison->why_not_judged);
     return g_strdup_printf(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
-        "  <testsuite name=\"benchctl\" tests=\"%u\" failures=\"%u\" errors=\"%u\" skipped=\"%u\">\n"
+        "  <testsuite name=\"benchctl\" tests=\"%u\" failures=\"%u\" errors=\"%u\" "
+        "skipped=\"%u\">\n"
         "%s  </testsuite>\n</testsuites>\n",
         counts[CASE_PASSED] + counts[CASE_FAILURE] + counts[CASE_ERROR] + counts[CASE_SKIPPED],
         counts[CASE_FAILURE], counts[CASE_ERROR], counts[CASE_SKIPPED], cases->str);

@@ -97,8 +97,8 @@ static const char *escape(BcPage *page, const char *foreign, char *(*markdown)(c
         return "";
     if (is(page, BC_FORMAT_CSV))
         return bc_page_keep(page, bc_escape_csv(foreign));
-    return bc_page_keep(page,
-                        is(page, BC_FORMAT_MARKDOWN) ? markdown(foreign) : bc_escape_plain(foreign));
+    return bc_page_keep(page, is(page, BC_FORMAT_MARKDOWN) ? markdown(foreign)
+                                                           : bc_escape_plain(foreign));
 }
 
 const char *bc_page_name(BcPage *page, const char *foreign)
@@ -123,10 +123,9 @@ const char *bc_page_printf(BcPage *page, const char *format, ...)
 
 const char *bc_page_tone(BcPage *page, BcTone tone, const char *text)
 {
-    static const char *const colours[] = { [BC_TONE_STRONG] = "1",
-                                           [BC_TONE_BAD] = "1;31",
-                                           [BC_TONE_WARN] = "33",
-                                           [BC_TONE_GOOD] = "32" };
+    static const char *const colours[] = {
+        [BC_TONE_STRONG] = "1", [BC_TONE_BAD] = "1;31", [BC_TONE_WARN] = "33", [BC_TONE_GOOD] = "32"
+    };
 
     if (tone == BC_TONE_PLAIN || !*text)
         return text;

@@ -119,11 +119,11 @@ static void write_line(BcPage *page, const Line *line, guint n_others)
     const char *spread = bc_page_percent(page, spread_of(chief));
 
     bc_page_cell(page, bc_page_measure(page, &chief->measure, chief->measure.gated));
-    bc_page_cell(page, status == BC_STATUS_OK
-                           ? bc_page_value(page, bc_pooled_value(chief), chief->measure.unit)
-                           : bc_page_tone(page,
-                                          status == BC_STATUS_FAILED ? BC_TONE_BAD : BC_TONE_WARN,
-                                          bc_status_names[status]));
+    bc_page_cell(page,
+                 status == BC_STATUS_OK
+                     ? bc_page_value(page, bc_pooled_value(chief), chief->measure.unit)
+                     : bc_page_tone(page, status == BC_STATUS_FAILED ? BC_TONE_BAD : BC_TONE_WARN,
+                                    bc_status_names[status]));
     bc_page_cell(page, *spread ? bc_page_printf(page, "±%s", spread) : "");
     for (guint i = 0; i < n_others; i++) {
         const BcPooled *other = line->others[i];
@@ -192,9 +192,9 @@ static void write_cells(BcPage *page, GPtrArray *series)
         for (guint k = i; k < series->len; k++)
             if (bc_cell_equal(&((BcPooled *)series->pdata[k])->cell, &first->cell))
                 g_ptr_array_add(members, series->pdata[k]);
-        bc_page_line(page, "Suite %s",
-                     bc_page_tone(page, BC_TONE_STRONG,
-                                  bc_page_name(page, bc_cell_label(&first->cell))));
+        bc_page_line(
+            page, "Suite %s",
+            bc_page_tone(page, BC_TONE_STRONG, bc_page_name(page, bc_cell_label(&first->cell))));
         write_cell(page, members);
     }
 }

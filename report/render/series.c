@@ -9,8 +9,10 @@ static const char *const keys[] = { "suite",  "variant", "testbed", "benchmark",
                                     "metric", "unit",    "better" };
 
 #define SERIES_TEXTS(cell, measure)                                                                \
-    { (cell)->suite,     (cell)->variant, (cell)->testbed, (measure)->benchmark,                   \
-      (measure)->metric, (measure)->unit, bc_better_names[(measure)->better] }
+    {                                                                                              \
+        (cell)->suite, (cell)->variant, (cell)->testbed, (measure)->benchmark, (measure)->metric,  \
+            (measure)->unit, bc_better_names[(measure)->better]                                    \
+    }
 
 const char *bc_short_commit(const char *commit)
 {

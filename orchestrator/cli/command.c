@@ -1,0 +1,73 @@
+/* The command table, and the options that commands have in common. */
+#include "orchestrator/cli/command.h"
+
+#define BC_COMMAND(name) extern const BcCommand bc_command_##name;
+#include "commands.def"
+#undef BC_COMMAND
+
+const BcCommand *const bc_commands[] = {
+#define BC_COMMAND(name) &bc_command_##name,
+#include "commands.def" // NOLINT(readability-duplicate-include)
+    NULL,
+};
+
+const char *const bc_format_words[] = { "text", "markdown", "json", "csv", "junit", NULL };
+
+const char *bc_command_formats(const BcCommand *command)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+
+    for (unsigned i = 0; bc_format_words[i]; i++)
+        if (command->formats & BC_FORMATS(i))
+            g_string_append_printf(list, "%s%s", list->len > 0 ? "|" : "", bc_format_words[i]);
+    return bc_intern(list->str);
+}
+
+GArray *bc_command_own_options(const BcCommand *command)
+{
+    GArray *options = g_array_new(false, false, sizeof(BcOption));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(command->groups); i++) {
+        for (const BcOption *row = command->groups[i].rows; row && row->name; row++) {
+            BcOption option = *row;
+
+            option.offset += command->groups[i].offset;
+            g_array_append_val(options, option);
+        }
+    }
+    return options;
+}
+
+GArray *bc_command_common_options(const BcCommand *command)
+{
+    const struct {
+        bool taken;
+        BcOption option;
+    } common[] = {
+        { command->takes & BC_TAKES_COMMIT,
+          { "commit", G_OPTION_ARG_STRING, offsetof(BcApp, commit_option), "REV",
+            "The commit (default: HEAD)" } },
+        { command->formats != 0,
+          { "format", G_OPTION_ARG_STRING, offsetof(BcApp, format_option),
+            bc_command_formats(command), "Output format (default: text)" } },
+        { command->takes & BC_TAKES_CONFIG,
+          { "config", G_OPTION_ARG_FILENAME, offsetof(BcApp, config_option), "FILE",
+            "The configuration (default: benchctl.yml)" } },
+        { command->takes & BC_TAKES_DB,
+          { "db", G_OPTION_ARG_FILENAME, offsetof(BcApp, db_option), "FILE",
+            "The store (default: .benchctl/results.db)" } },
+    };
+    GArray *options = g_array_new(false, false, sizeof(BcOption));
+
+    for (size_t i = 0; i < G_N_ELEMENTS(common); i++)
+        if (common[i].taken)
+            g_array_append_val(options, common[i].option);
+    return options;
+}
+
+GArray *bc_command_options(const BcCommand *command)
+{
+    g_autoptr(GArray) common = bc_command_common_options(command);
+
+    return g_array_append_vals(bc_command_own_options(command), common->data, common->len);
+}

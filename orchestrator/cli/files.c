@@ -1,0 +1,47 @@
+#include "orchestrator/cli/files.h"
+
+#include "orchestrator/cli/console.h"
+#include "store/readers/readers.h"
+
+const BcOption bc_file_options[] = {
+    { "suite", G_OPTION_ARG_STRING, offsetof(BcFileOptions, suite), "NAME",
+      "The suite that the results belong to (default: the program that the file names)" },
+    { "as", G_OPTION_ARG_STRING, offsetof(BcFileOptions, format), "FORMAT",
+      "The files' format (default: detected from the content)" },
+    { "unit", G_OPTION_ARG_STRING, offsetof(BcFileOptions, unit), "UNIT",
+      "The unit of values that have none" },
+    { "better", G_OPTION_ARG_STRING, offsetof(BcFileOptions, better), "lower|higher",
+      "The direction of values whose unit implies none" },
+    { 0 },
+};
+
+GPtrArray *bc_read_named_file(G_GNUC_UNUSED BcApp *app, const BcFileOptions *options,
+                              const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    int better = options->better ? bc_name_index(bc_better_names, options->better) : 0;
+
+    if (better < 0) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "--better takes lower or higher, not '%s'",
+                    options->better);
+        return NULL;
+    }
+
+    const BcReadOptions reading = {
+        .format = options->format, .unit = options->unit, .better = better, .warnings = warnings
+    };
+    GPtrArray *records =
+        bc_read_path(g_str_equal(path, "-") ? "/dev/stdin" : path, &reading, error);
+
+    for (guint i = 0; records && i < warnings->len; i++)
+        bc_say("%s", (const char *)warnings->pdata[i]);
+    for (guint i = 0; records && i < records->len; i++) {
+        BcCell *cell = &((BcRecord *)records->pdata[i])->cell;
+
+        if (bc_intern(options->suite) || !cell->suite)
+            cell->suite = bc_intern(bc_intern(options->suite) ? options->suite : BC_DEFAULT_NAME);
+        if (!cell->testbed)
+            cell->testbed = bc_intern(BC_DEFAULT_NAME);
+    }
+    return records;
+}

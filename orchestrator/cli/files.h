@@ -1,0 +1,15 @@
+/* Result files named on the command line. */
+#pragma once
+
+#include "orchestrator/cli/command.h"
+
+typedef struct {
+    char *suite, *format, *unit, *better;
+} BcFileOptions;
+
+/* --suite, --as, --unit and --better. */
+extern const BcOption bc_file_options[];
+
+/* Reads @path (- is standard input), prints its warnings, and names each record's cell. */
+GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,
+                              GError **error);

@@ -1,0 +1,118 @@
+#include "orchestrator/cli/files.h"
+#include "orchestrator/gate/gate.h"
+
+static bool is_file(const char *word)
+{
+    return g_str_equal(word, "-") || g_file_test(word, G_FILE_TEST_EXISTS);
+}
+
+/* A folder can share a branch's name, and then the branch is meant. */
+static bool are_files(BcApp *app, char **words)
+{
+    BcRepo *repo;
+
+    if (!words[0] || !words[1] || !(is_file(words[0]) || is_file(words[1])))
+        return false;
+    if (g_file_test(words[0], G_FILE_TEST_IS_REGULAR) &&
+        g_file_test(words[1], G_FILE_TEST_IS_REGULAR))
+        return true;
+    return !bc_app_repo(app, &repo, NULL) || !repo || !bc_repo_resolve(repo, words[0], NULL) ||
+           !bc_repo_resolve(repo, words[1], NULL);
+}
+
+/* Files match on benchmark and metric alone. */
+static void put_in_cell(GPtrArray *records, BcCell cell)
+{
+    for (guint i = 0; i < records->len; i++) {
+        BcRecord *record = records->pdata[i];
+
+        record->cell = cell;
+        record->imported = true;
+    }
+}
+
+static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, char **paths,
+                                   GPtrArray **base, GError **error)
+{
+    const BcPolicy *policy = bc_app_policy(app, error);
+
+    *base = policy ? bc_read_named_file(app, options, paths[0], error) : NULL;
+
+    g_autoptr(GPtrArray) head = *base ? bc_read_named_file(app, options, paths[1], error) : NULL;
+
+    if (!head)
+        return NULL;
+
+    const BcCell cell = ((const BcRecord *)head->pdata[0])->cell;
+
+    put_in_cell(*base, cell);
+    put_in_cell(head, cell);
+
+    BcComparison *comparison = bc_compare(&(BcCompareInput){
+        .head = head,
+        .baseline = bc_history_of_records(*base, bc_policy_rename_series, policy),
+        .base_runs = *base,
+        .policy = policy,
+        .pinned = true,
+    });
+
+    comparison->base_name = bc_intern(paths[0]);
+    comparison->head_name = bc_intern(paths[1]);
+    return comparison;
+}
+
+static BcComparison *compare_revisions(BcApp *app, char **revs, GError **error)
+{
+    BcSubject base, head;
+
+    if (!bc_subject_stored(app, revs[0] ? revs[1] : NULL, &head, error))
+        return NULL;
+    if (!revs[0])
+        return bc_gate_judge(app, &(BcGateOptions){ 0 }, &head, error);
+
+    g_autoptr(GPtrArray) base_runs = bc_subject_stored(app, revs[0], &base, error)
+                                         ? bc_subject_records(app, &base, error)
+                                         : NULL;
+
+    if (!base_runs)
+        return NULL;
+    if (base_runs->len == 0) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "nothing is stored for '%s'; run or import its benchmarks first, or measure "
+                    "both sides with `benchctl ab`",
+                    revs[0]);
+        return NULL;
+    }
+    return bc_gate_compare(app, &(BcGateOptions){ .pinned = true, .partial = true }, &head,
+                           base.commit, error);
+}
+
+static BcExit run_diff(BcApp *app, const void *options, char **arguments, GError **error)
+{
+    g_autoptr(GPtrArray) base_records = NULL;
+    g_autoptr(BcComparison) comparison =
+        are_files(app, arguments) ? compare_files(app, options, arguments, &base_records, error)
+                                  : compare_revisions(app, arguments, error);
+
+    if (!comparison)
+        return BC_EXIT_ERROR;
+    comparison->unfolded = true;
+    bc_gate_print(app, comparison);
+    return comparison->verdict == BC_OVERALL_BROKEN ? BC_EXIT_BROKEN : BC_EXIT_OK;
+}
+
+const BcCommand bc_command_diff = {
+    .name = "diff",
+    .section = BC_SECTION_JUDGE,
+    .summary = "Compare two revisions or two result files",
+    .arguments = "[BASE [HEAD]]",
+    .description = "With no BASE, the commit is compared with its baseline, as the gate does. A "
+                   "regression is reported but does not change the exit status.",
+    .examples = "benchctl diff main\nbenchctl diff before.json after.json",
+    .max_arguments = 2,
+    .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_ALL,
+    .options_size = sizeof(BcFileOptions),
+    .groups = { { bc_file_options, 0 } },
+    .run = run_diff,
+};

@@ -1,0 +1,124 @@
+#include "orchestrator/gate/gate.h"
+
+#include "orchestrator/ci/pipeline.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/baseline.h"
+#include "report/render/comparison.h"
+#include "report/render/series.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+
+const BcOption bc_gate_options[] = {
+    { "target", G_OPTION_ARG_STRING, offsetof(BcGateOptions, target), "BRANCH",
+      "The branch that the commit is to join (default: the pull request's, else the default "
+      "branch)" },
+    { "base", G_OPTION_ARG_STRING, offsetof(BcGateOptions, base), "REV",
+      "Start the baseline at this commit instead of the merge base" },
+    { "report-only", G_OPTION_ARG_NONE, offsetof(BcGateOptions, report_only), NULL,
+      "Report a regression without failing" },
+    { 0 },
+};
+
+static bool shares_cell(const BcRecord *record, GPtrArray *others)
+{
+    for (guint i = 0; i < others->len; i++)
+        if (bc_cell_equal(&record->cell, &((const BcRecord *)others->pdata[i])->cell))
+            return true;
+    return false;
+}
+
+static GPtrArray *load_head(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                            GError **error)
+{
+    GPtrArray *head = bc_subject_records(app, subject, error);
+
+    for (guint i = head && options->only ? head->len : 0; i-- > 0;)
+        if (!shares_cell(head->pdata[i], options->only))
+            g_ptr_array_remove_index(head, i);
+    return head;
+}
+
+BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                              const char *start, GError **error)
+{
+    const BcPolicy *policy = bc_app_policy(app, error);
+    g_autoptr(GPtrArray) head = policy ? load_head(app, options, subject, error) : NULL;
+    g_auto(BcBaseline) baseline = { 0 };
+    /* Edits are compared with their own commit, and so may a diff be. */
+    bool own_base = subject->edits || (options->pinned && start == subject->commit);
+
+    if (!head ||
+        !bc_baseline_load(app, own_base ? NULL : subject->commit, head, start, &baseline, error))
+        return NULL;
+
+    BcComparison *comparison = bc_compare(&(BcCompareInput){
+        .head = head,
+        .baseline = g_steal_pointer(&baseline.history),
+        .distances = (const guint *)baseline.distances->data,
+        .base_runs = baseline.last_runs,
+        .policy = policy,
+        .expected = options->expected,
+        .partial = options->partial || options->only,
+        .pinned = options->pinned,
+    });
+
+    comparison->commit = subject->commit;
+    comparison->base_commit = start;
+    comparison->head_name = bc_subject_name(subject);
+    comparison->base_name = bc_short_commit(start);
+    comparison->report_only = options->report_only;
+    if (baseline.caveat)
+        g_ptr_array_add(comparison->notes, g_steal_pointer(&baseline.caveat));
+    return comparison;
+}
+
+BcComparison *bc_gate_judge(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                            GError **error)
+{
+    const char *start;
+
+    return bc_gate_start(app, options, subject, &start, error)
+               ? bc_gate_compare(app, options, subject, start, error)
+               : NULL;
+}
+
+void bc_gate_print(BcApp *app, const BcComparison *comparison)
+{
+    g_autofree char *report = bc_render_comparison(comparison, app->style, 0);
+
+    bc_print(report);
+}
+
+/* GitHub drops a summary that is over its limit, so the report fits in what is left. */
+static void append_summary(const char *path, const BcComparison *comparison)
+{
+    GStatBuf status;
+    size_t used = g_stat(path, &status) == 0 ? (size_t)status.st_size + 2 : 2;
+    size_t room = used < BC_SUMMARY_BYTES ? BC_SUMMARY_BYTES - used : 1;
+    g_autofree char *report =
+        bc_render_comparison(comparison, (BcStyle){ .format = BC_FORMAT_MARKDOWN }, room);
+    FILE *file = fopen(path, "a");
+    bool written = file && fprintf(file, "%s%s", used > 2 ? "\n\n" : "", report) >= 0;
+
+    if (!file || fclose(file) != 0 || !written)
+        bc_warn("%s: cannot write the job summary: %s", path, g_strerror(errno));
+}
+
+void bc_gate_report(BcApp *app, const BcComparison *comparison)
+{
+    const char *summary = bc_variable("GITHUB_STEP_SUMMARY");
+
+    bc_gate_print(app, comparison);
+    if (summary)
+        append_summary(summary, comparison);
+}
+
+BcExit bc_gate_exit(const BcGateOptions *options, const BcComparison *comparison)
+{
+    if (comparison->verdict == BC_OVERALL_BROKEN)
+        return BC_EXIT_BROKEN;
+    return comparison->verdict == BC_OVERALL_REGRESSION && !options->report_only
+               ? BC_EXIT_REGRESSION
+               : BC_EXIT_OK;
+}

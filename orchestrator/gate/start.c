@@ -1,0 +1,146 @@
+/* Where a commit's baseline starts: the target branch, and the merge base with it. */
+#include "orchestrator/gate/gate.h"
+
+#include "orchestrator/ci/pipeline.h"
+#include "orchestrator/gate/baseline.h"
+#include "orchestrator/git/ancestry.h"
+#include "orchestrator/git/fetch.h"
+#include "orchestrator/suite/config.h"
+
+static const char *resolve_in(BcRepo *repo, const char *prefix, const char *name)
+{
+    g_autofree char *ref = g_strconcat(prefix, name, NULL);
+
+    return bc_repo_resolve(repo, ref, NULL);
+}
+
+/* A runner's remote-tracking refs can be weeks old, so a pipeline asks the remote first. */
+static const char *find_branch(BcRepo *repo, const BcPipeline *pipeline, const char *name,
+                               GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    const char *tip = pipeline->active ? NULL : bc_repo_resolve(repo, name, NULL);
+
+    if (!tip && !pipeline->active)
+        tip = resolve_in(repo, "refs/remotes/origin/", name);
+    if (!tip)
+        tip = bc_fetch_branch(repo, name, BC_FIRST_FETCH_DEPTH, &cause);
+    if (!tip)
+        tip = resolve_in(repo, "refs/remotes/origin/", name);
+    if (!tip)
+        tip = bc_repo_resolve(repo, name, NULL);
+    if (!tip)
+        g_set_error(error, BC_ERROR, BC_ERROR_GIT,
+                    "the target branch '%s' is not in this clone and cannot be fetched (%s); "
+                    "fetch it, or name another with --target",
+                    name, cause->message);
+    return tip;
+}
+
+static bool is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const char *branch)
+{
+    for (char **pattern = config->branches; branch && pattern && *pattern; pattern++)
+        if (g_pattern_match_simple(*pattern, branch))
+            return true;
+    return branch && branch == pipeline->default_branch;
+}
+
+static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *options,
+                               const char *commit, GError **error)
+{
+    static const char *const usual[] = { "refs/remotes/origin/HEAD", "refs/heads/main",
+                                         "refs/remotes/origin/main", "refs/heads/master",
+                                         "refs/remotes/origin/master" };
+    const BcPipeline *pipeline = bc_app_pipeline(app, error);
+    const BcConfig *config = pipeline ? bc_app_config(app, error) : NULL;
+
+    if (!config)
+        return NULL;
+    if (bc_intern(options->target) || pipeline->target)
+        return find_branch(repo, pipeline,
+                           bc_intern(options->target) ? options->target : pipeline->target, error);
+    if (is_long_lived(config, pipeline, pipeline->branch ? pipeline->branch : bc_repo_branch(repo)))
+        return bc_repo_resolve(repo, "HEAD", error);
+    if (pipeline->default_branch)
+        return find_branch(repo, pipeline, pipeline->default_branch, error);
+    for (size_t i = 0; i < G_N_ELEMENTS(usual); i++) {
+        const char *tip = bc_repo_resolve(repo, usual[i], NULL);
+
+        if (tip)
+            return tip;
+    }
+    /* With no branch to join, a commit follows its own line. */
+    return commit;
+}
+
+static bool start_against(BcRepo *repo, const char *commit, const char *target, const char **start,
+                          GError **error)
+{
+    for (guint depth = BC_FIRST_FETCH_DEPTH;
+         bc_ancestry_start(repo, commit, target, start) == BC_ANCESTRY_CUT_SHORT;
+         depth *= BC_FETCH_GROWTH) {
+        g_autoptr(GError) cause = NULL;
+
+        if (depth > BC_FARTHEST_ANCESTOR || !bc_fetch_ancestry(repo, commit, depth, &cause) ||
+            !bc_fetch_ancestry(repo, target, depth, &cause))
+            return bc_baseline_cut_short(commit, cause, error);
+    }
+    return true;
+}
+
+static bool start_before_run(BcApp *app, const char *commit, const char **start, GError **error)
+{
+    g_autoptr(GPtrArray) line = bc_subject_line(app, commit, 2, error);
+
+    if (line)
+        g_ptr_array_remove(line, (gpointer)commit);
+    *start = line && line->len > 0 ? line->pdata[line->len - 1] : NULL;
+    return line != NULL;
+}
+
+static bool start_at_base(BcRepo *repo, const char *commit, const char *rev, const char **start,
+                          GError **error)
+{
+    const char *common;
+    BcSubject base;
+
+    if (!bc_subject_of_commit(repo, rev, &base, error))
+        return false;
+    *start = base.commit;
+    /* Neither a commit nor what descends from it may be its baseline. */
+    if (repo && bc_ancestry_merge_base(repo, commit, base.commit, &common) == BC_ANCESTRY_FOUND &&
+        common == commit)
+        return start_against(repo, commit, base.commit, start, error);
+    return true;
+}
+
+bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
+                   const char **start, GError **error)
+{
+    const BcPipeline *pipeline = bc_app_pipeline(app, error);
+    const char *commit = subject->commit;
+    BcRepo *repo;
+
+    if (!pipeline || !bc_subject_repo(app, &repo, error))
+        return false;
+    if (bc_intern(options->base) && subject->edits)
+        return (*start = bc_repo_resolve(repo, options->base, error)) != NULL;
+    if (bc_intern(options->base))
+        return start_at_base(repo, commit, options->base, start, error);
+    if (!repo)
+        return start_before_run(app, commit, start, error);
+    if (subject->edits) {
+        *start = commit;
+        return true;
+    }
+    if (commit == pipeline->commit && !bc_intern(options->target) && pipeline->base) {
+        *start = pipeline->base;
+        return true;
+    }
+
+    bool on_base =
+        commit == pipeline->commit && !bc_intern(options->target) && pipeline->test_merge;
+    const char *target = on_base ? commit : find_target(app, repo, options, commit, error);
+
+    return target && start_against(repo, commit, target, start, error);
+}
