@@ -1,4 +1,3 @@
-#define _GNU_SOURCE
 #include "orchestrator/suite/process.h"
 
 #include "store/limits.h"
