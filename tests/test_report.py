@@ -1,0 +1,89 @@
+"""The report, in each format, and the command line around it."""
+
+import csv
+import io
+import os
+import pty
+import re
+import subprocess
+import xml.etree.ElementTree as xml
+
+import pytest
+from project import BENCHCTL
+
+
+@pytest.fixture
+def slower(project):
+    project.history([{"a": 1e-3, "b": 2e-6, "c": 1.0}] * 8 + [{"a": 2e-3, "b": 6e-6, "c": 1.0}])
+    return project
+
+
+def commands(folder):
+    return re.findall(r"^  (\w+)  ", folder.benchctl("--help").stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("style", ["text", "markdown"])
+def test_a_regression_report_is_worst_first_and_ends_with_commands(slower, style):
+    report = slower.benchctl("gate", "--format", style, status=1).stdout
+    assert "3 of 3 benchmarks judged, 2 regressed" in report.splitlines()[0]
+    order = ["2.00 µs", "6.00 µs", "+200%", "1.00 ms", "+100%", "1 unchanged", "benchctl accept b"]
+    assert [report.index(text) for text in order] == sorted(report.index(text) for text in order)
+
+
+def test_a_clean_run_is_three_lines(project):
+    project.history([{"a": 1.0, "b": 2.0}] * 3)
+    lines = project.benchctl("gate").stdout.splitlines()
+    assert len(lines) == 3 and lines[0] == "Pass: 2 of 2 benchmarks judged."
+
+
+def test_data_formats_list_every_row(slower):
+    text = slower.benchctl("gate", "--format", "csv", status=1).stdout
+    rows = {row["benchmark"]: row for row in csv.DictReader(io.StringIO(text))}
+    assert (float(rows["a"]["head"]), rows["c"]["verdict"]) == (2e-3, "unchanged")
+    suite = xml.fromstring(slower.benchctl("gate", "--format", "junit", status=1).stdout)[0]
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "2")
+
+
+def test_the_step_summary_is_appended_to_and_stays_within_its_limit(project):
+    names = [f"{i:03}" + "x" * 2000 for i in range(700)]
+    project.history([dict.fromkeys(names, 1.0), {n: 3.0 + i for i, n in enumerate(names)}])
+    summary = project.write("../summary.md", "Earlier text\n")
+    project.benchctl("gate", env={"GITHUB_STEP_SUMMARY": str(summary)}, status=1)
+    text = summary.read_text()
+    assert text.startswith("Earlier text\n") and len(text.encode()) <= 1 << 20
+    assert names[-1] in text and names[0] not in text
+
+
+@pytest.mark.parametrize("no_colour", ["", "1"])
+def test_a_terminal_gets_colour_unless_no_color_is_set(slower, no_colour):
+    ours, theirs = pty.openpty()
+    env = slower.env | {"NO_COLOR": no_colour}
+    subprocess.run([BENCHCTL, "gate"], cwd=slower.path, env=env, stdout=theirs)
+    assert (b"\033[" in os.read(ours, 1000)) == (not no_colour)
+    os.close(ours)
+    os.close(theirs)
+
+
+def test_every_command_has_help_with_an_example(folder):
+    assert {"run", "gate", "import"} <= set(commands(folder))
+    for command in commands(folder):
+        assert f"benchctl {command}" in folder.benchctl(command, "-h").stdout.split("Examples:")[1]
+
+
+@pytest.mark.parametrize(
+    "words, hint",
+    [
+        (["gaet"], "did you mean 'gate'?"),
+        (["gate", "--tagret=main"], "did you mean '--target'?"),
+        (["show", "--format", "junit"], "text|markdown|json|csv"),
+        (["gate", "HEAD"], "unexpected argument 'HEAD'"),
+        (["show", "--commit", "nope"], "'nope' names no commit"),
+    ],
+)
+def test_a_mistake_gets_its_remedy(project, words, hint):
+    assert hint in project.benchctl(*words, status=2).stderr
+
+
+def test_output_that_cannot_be_written_is_an_error(slower):
+    done = slower.call("sh", "-c", f"'{BENCHCTL}' show >/dev/full", status=2)
+    assert "cannot write the output" in done.stderr
