@@ -8,22 +8,22 @@
 
 #define HISTORY "window.BENCHMARK_DATA = "
 
-static BcValue describe(BcReading *reading, const cJSON *bench)
+static BcValue describe(BcInput *input, const cJSON *bench)
 {
     if (!bc_member(bench, "value"))
-        bc_reading_fail(reading, "an entry has no \"value\"; add one");
+        bc_input_fail(input, "an entry has no \"value\"; add one");
     return (BcValue){ bc_member_text(bench, "name"), "value", bc_member_text(bench, "unit"),
                       .value = bc_member_number(bench, "value") };
 }
 
-static void read_custom_row(BcReading *reading, const cJSON *bench, G_GNUC_UNUSED void *data)
+static void read_custom_row(BcInput *input, const cJSON *bench, G_GNUC_UNUSED void *data)
 {
-    bc_reading_add(reading, describe(reading, bench));
+    bc_input_add(input, describe(input, bench));
 }
 
-static void read_custom(BcReading *reading)
+static void read_custom(BcInput *input)
 {
-    bc_document_rows(reading, NULL, read_custom_row, NULL);
+    bc_document_rows(input, NULL, read_custom_row, NULL);
 }
 
 static bool knows_custom(const cJSON *outline)
@@ -36,49 +36,49 @@ const BcFormatReader bc_action_json = { "github-action-benchmark", knows_custom,
                                         .read = read_custom };
 
 /* Each of these stores an entry as the reader of that tool's own output would. */
-typedef void (*Translate)(BcReading *reading, const cJSON *bench, BcValue value);
+typedef void (*Translate)(BcInput *input, const cJSON *bench, BcValue value);
 
-static void from_gbench(BcReading *reading, const cJSON *bench, BcValue value)
+static void from_gbench(BcInput *input, const cJSON *bench, BcValue value)
 {
     g_autofree char *name = g_strdup(value.benchmark);
     const char *extra = bc_member_text(bench, "extra"),
                *cpu = extra ? strstr(extra, "cpu: ") : NULL;
     BcGbenchRow row = { name, .time_unit = value.unit };
 
-    if (!bc_gbench_strip_aggregate(reading, name, bc_member_text(bench->next, "name"), &row.basis))
+    if (!bc_gbench_strip_aggregate(input, name, bc_member_text(bench->next, "name"), &row.basis))
         return;
 
     /* The action keeps no flag for a failure or a skip, only its time of zero. */
     if (value.value == 0) {
-        bc_gbench_add_status(reading, name, BC_STATUS_SKIPPED, NULL);
+        bc_gbench_add_status(input, name, BC_STATUS_SKIPPED, NULL);
         return;
     }
-    bc_gbench_add(reading, &row, "real_time", value.value);
+    bc_gbench_add(input, &row, "real_time", value.value);
     if (cpu)
-        bc_gbench_add(reading, &row, "cpu_time", g_ascii_strtod(cpu + strlen("cpu: "), NULL));
+        bc_gbench_add(input, &row, "cpu_time", g_ascii_strtod(cpu + strlen("cpu: "), NULL));
 }
 
-static void from_cargo(BcReading *reading, G_GNUC_UNUSED const cJSON *bench, BcValue value)
+static void from_cargo(BcInput *input, G_GNUC_UNUSED const cJSON *bench, BcValue value)
 {
     value.metric = value.unit;
-    bc_reading_add(reading, value);
+    bc_input_add(input, value);
 }
 
-static void from_catch2(BcReading *reading, G_GNUC_UNUSED const cJSON *bench, BcValue value)
+static void from_catch2(BcInput *input, G_GNUC_UNUSED const cJSON *bench, BcValue value)
 {
-    bc_reading_add(reading, (BcValue){ value.benchmark, "mean", value.unit, value.value,
-                                       BC_BASIS_MEAN, .main = true });
+    bc_input_add(input, (BcValue){ value.benchmark, "mean", value.unit, value.value, BC_BASIS_MEAN,
+                                   .main = true });
 }
 
 /* Its "iter/sec" is one over the mean. */
-static void from_pytest(BcReading *reading, G_GNUC_UNUSED const cJSON *bench, BcValue value)
+static void from_pytest(BcInput *input, G_GNUC_UNUSED const cJSON *bench, BcValue value)
 {
-    bc_reading_add(reading, (BcValue){ value.benchmark, "time", "s", 1 / value.value, BC_BASIS_MEAN,
-                                       .main = true });
+    bc_input_add(input, (BcValue){ value.benchmark, "time", "s", 1 / value.value, BC_BASIS_MEAN,
+                                   .main = true });
 }
 
 /* "BenchmarkX (package) - B/op". The first entry's unit may hold the rest of Go's line. */
-static void from_go(BcReading *reading, const cJSON *bench, BcValue value)
+static void from_go(BcInput *input, const cJSON *bench, BcValue value)
 {
     g_autofree char *text = g_strdup(value.benchmark);
     char *rest = text, *word = bc_next_word(&rest),
@@ -103,21 +103,21 @@ static void from_go(BcReading *reading, const cJSON *bench, BcValue value)
     g_autofree char *pairs =
         g_strconcat(bc_number_text(number, value.value), " ", value.unit, NULL);
 
-    bc_go_read_values(reading, name, pairs, NULL);
+    bc_go_read_values(input, name, pairs, NULL);
 }
 
 /* The tool's name gives a direction only to units that have none of their own. */
-static void from_other(BcReading *reading, BcValue value, const char *tool)
+static void from_other(BcInput *input, BcValue value, const char *tool)
 {
     BcUnit unit = bc_unit_parse(value.unit);
 
     if (g_str_has_suffix(tool, "IsBetter"))
         value.better =
             bc_unit_direction(&unit, strstr(tool, "Bigger") ? BC_BETTER_HIGHER : BC_BETTER_LOWER);
-    bc_reading_add(reading, value);
+    bc_input_add(input, value);
 }
 
-static void read_entry(BcReading *reading, const cJSON *entry, void *suite)
+static void read_entry(BcInput *input, const cJSON *entry, void *suite)
 {
     static const char *const tools[] = { "googlecpp", "cargo", "catch2", "pytest", "go", NULL };
     static const Translate translations[] = { from_gbench, from_cargo, from_catch2, from_pytest,
@@ -130,13 +130,12 @@ static void read_entry(BcReading *reading, const cJSON *entry, void *suite)
     int known = bc_name_index(tools, tool);
 
     if (!commit || !*commit || !tool) {
-        bc_reading_fail(reading, "the entry names no commit or no tool; remove it");
+        bc_input_fail(input, "the entry names no commit or no tool; remove it");
         return;
     }
 
-    BcRecord *record =
-        bc_reading_select(reading, (BcRunKey){ suite, .commit = commit,
-                                               .label = bc_number_text(label, milliseconds) });
+    BcRecord *record = bc_input_select(
+        input, (BcRunKey){ suite, .commit = commit, .label = bc_number_text(label, milliseconds) });
 
     if (milliseconds > 0 && milliseconds < 1e15)
         record->started = (gint64)milliseconds * 1000;
@@ -145,24 +144,24 @@ static void read_entry(BcReading *reading, const cJSON *entry, void *suite)
         if (!isfinite(bc_member_number(bench, "value")))
             continue;
 
-        BcValue value = describe(reading, bench);
+        BcValue value = describe(input, bench);
 
         if (known >= 0 && value.benchmark && value.unit)
-            translations[known](reading, bench, value);
+            translations[known](input, bench, value);
         else
-            from_other(reading, value, tool);
+            from_other(input, value, tool);
     }
 }
 
-static void read_history(BcReading *reading)
+static void read_history(BcInput *input)
 {
-    reading->next = strstr(reading->text, HISTORY) + strlen(HISTORY);
-    if (bc_document_enter(reading, '{') && bc_document_seek(reading, "entries") &&
-        bc_document_enter(reading, '{'))
-        for (cJSON *suite; (suite = bc_document_key(reading)); cJSON_Delete(suite))
-            bc_document_rows(reading, NULL, read_entry, suite->valuestring);
-    if (reading->json_fault)
-        bc_document_report(reading, reading->json_fault);
+    input->next = strstr(input->text, HISTORY) + strlen(HISTORY);
+    if (bc_document_enter(input, '{') && bc_document_seek(input, "entries") &&
+        bc_document_enter(input, '{'))
+        for (cJSON *suite; (suite = bc_document_key(input)); cJSON_Delete(suite))
+            bc_document_rows(input, NULL, read_entry, suite->valuestring);
+    if (input->json_fault)
+        bc_document_report(input, input->json_fault);
 }
 
 const BcFormatReader bc_action_history = {

@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-static void add_mean(BcReading *reading, const GString *scope, const char *name, BcValue value)
+static void add_mean(BcInput *input, const GString *scope, const char *name, BcValue value)
 {
     g_autofree char *scoped = g_strconcat(scope->str, scope->len ? BC_SCOPE_MARK : "", name, NULL);
 
@@ -15,18 +15,18 @@ static void add_mean(BcReading *reading, const GString *scope, const char *name,
     value.metric = "mean";
     value.basis = BC_BASIS_MEAN;
     value.main = true;
-    bc_reading_expect_new(reading, scoped, value.metric);
-    bc_reading_add(reading, value);
+    bc_input_expect_new(input, scoped, value.metric);
+    bc_input_add(input, value);
 }
 
-static void add_failure(BcReading *reading, const GString *scope, const char *name, const char *why)
+static void add_failure(BcInput *input, const GString *scope, const char *name, const char *why)
 {
-    add_mean(reading, scope, name,
+    add_mean(input, scope, name,
              (BcValue){ .unit = "ns", .status = BC_STATUS_FAILED, .note = why });
 }
 
 typedef struct {
-    BcReading *reading;
+    BcInput *input;
     GString *scope;
     GArray *lengths; /* of the scope outside each open element */
     char *benchmark;
@@ -55,13 +55,12 @@ static void start_element(G_GNUC_UNUSED GMarkupParseContext *context, const char
     } else if (xml->benchmark && is_mean) {
         double mean = NAN;
 
-        bc_reading_number(xml->reading, text, '.', &mean);
-        add_mean(xml->reading, xml->scope, xml->benchmark,
-                 (BcValue){ .unit = "ns", .value = mean });
+        bc_input_number(xml->input, text, '.', &mean);
+        add_mean(xml->input, xml->scope, xml->benchmark, (BcValue){ .unit = "ns", .value = mean });
     } else if (xml->benchmark && is_failure) {
-        add_failure(xml->reading, xml->scope, xml->benchmark, text);
+        add_failure(xml->input, xml->scope, xml->benchmark, text);
     } else if (is_result && g_str_equal(text, "false")) {
-        bc_reading_crashed(xml->reading);
+        bc_input_crashed(xml->input);
     }
 }
 
@@ -75,27 +74,27 @@ static void end_element(G_GNUC_UNUSED GMarkupParseContext *context,
     g_array_set_size(xml->lengths, xml->lengths->len - 1);
 }
 
-static void read_xml(BcReading *reading)
+static void read_xml(BcInput *input)
 {
     static const GMarkupParser parser = { .start_element = start_element,
                                           .end_element = end_element };
     g_autoptr(GString) scope = g_string_new(NULL);
     g_autoptr(GArray) lengths = g_array_new(false, false, sizeof(gsize));
-    Xml xml = { reading, scope, lengths, NULL };
+    Xml xml = { input, scope, lengths, NULL };
     g_autoptr(GMarkupParseContext) context = g_markup_parse_context_new(&parser, 0, &xml, NULL);
     g_autoptr(GError) error = NULL;
 
-    for (const char *line; (line = bc_reading_next_line(reading));) {
+    for (const char *line; (line = bc_input_next_line(input));) {
         const char *from = lengths->len > 0 ? line : strstr(line, "<Catch");
 
-        if (from && (!g_markup_parse_context_parse(context, from, -1, &error) ||
-                     (reading->next < reading->end &&
-                      !g_markup_parse_context_parse(context, "\n", 1, &error))))
-            bc_reading_fail(reading, "not valid XML (%.200s); keep other output out of the results",
-                            error->message);
+        if (from &&
+            (!g_markup_parse_context_parse(context, from, -1, &error) ||
+             (input->next < input->end && !g_markup_parse_context_parse(context, "\n", 1, &error))))
+            bc_input_fail(input, "not valid XML (%.200s); keep other output out of the results",
+                          error->message);
     }
     if (lengths->len > 0)
-        bc_reading_cut_off(reading);
+        bc_input_cut_off(input);
     g_free(xml.benchmark);
 }
 
@@ -106,7 +105,7 @@ const BcFormatReader bc_catch2_xml = { "catch2",
 #define TIME "([0-9.e+]++) ([num]?s|m)"
 
 typedef struct {
-    BcReading *reading;
+    BcInput *input;
     GString *scope, *name;
     bool in_table;
     bool analysed;  /* the mean is on the line after the samples; else on that line */
@@ -123,9 +122,9 @@ static void append_wrapped(GString *text, const char *separator, const char *lin
 static void end_row(Console *console)
 {
     if (console->row_line > (guint)console->analysed)
-        add_mean(console->reading, console->scope, console->name->str, console->mean);
+        add_mean(console->input, console->scope, console->name->str, console->mean);
     else if (console->row_line > 0)
-        bc_reading_cut_off(console->reading);
+        bc_input_cut_off(console->input);
     g_string_truncate(console->name, 0);
     console->row_line = 0;
 }
@@ -144,7 +143,7 @@ static void read_table_line(Console *console, const GRegex *pattern, const char 
     if (!parts)
         return;
     if (*parts[FAILURE]) {
-        add_failure(console->reading, console->scope, console->name->str, parts[FAILURE]);
+        add_failure(console->input, console->scope, console->name->str, parts[FAILURE]);
         console->row_line = 0;
         end_row(console);
     } else if ((*parts[SAMPLES] || console->row_line > 0) &&
@@ -161,16 +160,16 @@ static bool is_rule(const char *line, const char *character)
     return strspn(line, character) >= 40;
 }
 
-static void read_console(BcReading *reading)
+static void read_console(BcInput *input)
 {
     g_autoptr(GRegex) header = bc_regex(HEADER);
     g_autoptr(GRegex) row = bc_regex("^(.*?)(?:(?<=\\s)(\\d++) ++\\d++ ++" TIME "$|(?<!\\S)" TIME
                                      "(?: ++[0-9.e+]++ \\w++){2}$|(Benchmark failed .*))");
     g_autoptr(GString) scope = g_string_new(NULL), name = g_string_new(NULL);
     g_autoptr(GString) block = g_string_new(NULL), last_block = g_string_new(NULL);
-    Console console = { .reading = reading, .scope = scope, .name = name };
+    Console console = { .input = input, .scope = scope, .name = name };
 
-    for (char *line; (line = bc_reading_next_line(reading));) {
+    for (char *line; (line = bc_input_next_line(input));) {
         if (is_rule(line, "-") || is_rule(line, "=")) {
             end_row(&console);
             g_string_assign(last_block, block->str);
@@ -182,7 +181,7 @@ static void read_console(BcReading *reading)
             console.in_table = true;
             console.analysed = !g_str_has_suffix(line, "mean");
         } else if (g_str_has_suffix(line, ": FAILED:")) {
-            bc_reading_crashed(reading);
+            bc_input_crashed(input);
         } else {
             if (console.in_table)
                 read_table_line(&console, row, line);

@@ -8,18 +8,18 @@
 #define MAX_DEPTH 16
 
 /* Each sample is the time of a whole batch of iterations. */
-static void add_batches(BcReading *reading, BcValue value, const cJSON *counts, const cJSON *times)
+static void add_batches(BcInput *input, BcValue value, const cJSON *counts, const cJSON *times)
 {
     const cJSON *count = counts ? counts->child : NULL, *time = times ? times->child : NULL;
 
     value.basis = BC_BASIS_SAMPLES;
     for (; count && time; count = count->next, time = time->next) {
         value.value = bc_item_number(time) / bc_item_number(count);
-        bc_reading_add(reading, value);
+        bc_input_add(input, value);
     }
 }
 
-static void read_message(BcReading *reading, const cJSON *message, G_GNUC_UNUSED void *data)
+static void read_message(BcInput *input, const cJSON *message, G_GNUC_UNUSED void *data)
 {
     BcValue value = { bc_member_text(message, "id"),
                       "time",
@@ -28,14 +28,14 @@ static void read_message(BcReading *reading, const cJSON *message, G_GNUC_UNUSED
                       BC_BASIS_MEDIAN,
                       .main = true };
 
-    bc_reading_add(reading, value);
-    add_batches(reading, value, bc_member(message, "iteration_count"),
+    bc_input_add(input, value);
+    add_batches(input, value, bc_member(message, "iteration_count"),
                 bc_member(message, "measured_values"));
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    bc_document_rows(reading, NULL, read_message, NULL);
+    bc_document_rows(input, NULL, read_message, NULL);
 }
 
 static bool knows_json(const cJSON *outline)
@@ -46,30 +46,30 @@ static bool knows_json(const cJSON *outline)
 const BcFormatReader bc_criterion_json = { "criterion", knows_json, .read = read_json };
 
 /* NULL if there is no such file. */
-static cJSON *load(BcReading *reading, const char *folder, const char *name)
+static cJSON *load(BcInput *input, const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
     size_t size;
 
-    if (reading->error || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
+    if (input->error || !g_file_test(path, G_FILE_TEST_IS_REGULAR))
         return NULL;
 
-    g_autofree char *text = bc_file_read(path, reading->side_bytes_left, &size, &reading->error);
+    g_autofree char *text = bc_file_read(path, input->side_bytes_left, &size, &input->error);
     cJSON *json = cJSON_Parse(text);
 
     if (text && !json)
-        g_set_error(&reading->error, BC_ERROR, BC_ERROR_FORMAT,
+        g_set_error(&input->error, BC_ERROR, BC_ERROR_FORMAT,
                     "%s:1: not valid JSON; run the benchmark again", path);
-    reading->side_bytes_left -= text ? size : 0;
+    input->side_bytes_left -= text ? size : 0;
     return json;
 }
 
 /* Returns whether @folder holds a benchmark's results. Old versions name it only by @place. */
-static bool read_results(BcReading *reading, const char *folder, const char *place)
+static bool read_results(BcInput *input, const char *folder, const char *place)
 {
-    g_autoptr(cJSON) names = load(reading, folder, "benchmark.json");
-    g_autoptr(cJSON) sample = load(reading, folder, "sample.json");
-    g_autoptr(cJSON) estimates = load(reading, folder, "estimates.json");
+    g_autoptr(cJSON) names = load(input, folder, "benchmark.json");
+    g_autoptr(cJSON) sample = load(input, folder, "sample.json");
+    g_autoptr(cJSON) estimates = load(input, folder, "estimates.json");
     const cJSON *median = cJSON_GetObjectItem(estimates, "median");
     const char *name = bc_member_text(names, "full_id");
     BcValue value = {
@@ -78,11 +78,11 @@ static bool read_results(BcReading *reading, const char *folder, const char *pla
     };
 
     if (median)
-        bc_reading_add(reading, value);
+        bc_input_add(input, value);
     if (cJSON_IsArray(sample))
-        add_batches(reading, value, cJSON_GetArrayItem(sample, 0), cJSON_GetArrayItem(sample, 1));
+        add_batches(input, value, cJSON_GetArrayItem(sample, 0), cJSON_GetArrayItem(sample, 1));
     else
-        add_batches(reading, value, bc_member(sample, "iters"), bc_member(sample, "times"));
+        add_batches(input, value, bc_member(sample, "iters"), bc_member(sample, "times"));
     return median || sample;
 }
 
@@ -92,7 +92,7 @@ static int compare_names(gconstpointer a, gconstpointer b)
 }
 
 /* Only new/ is this run: base/ and named baselines are older copies, and change/ holds ratios. */
-static void walk(BcReading *reading, const char *folder, const char *place, int depth)
+static void walk(BcInput *input, const char *folder, const char *place, int depth)
 {
     g_autoptr(GDir) listing = depth < MAX_DEPTH ? g_dir_open(folder, 0, NULL) : NULL;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
@@ -106,18 +106,18 @@ static void walk(BcReading *reading, const char *folder, const char *place, int 
 
         if (g_file_test(path, G_FILE_TEST_IS_SYMLINK))
             continue;
-        if (!g_str_equal(names->pdata[i], "new") || !read_results(reading, path, place))
-            walk(reading, path, below, depth + 1);
+        if (!g_str_equal(names->pdata[i], "new") || !read_results(input, path, place))
+            walk(input, path, below, depth + 1);
     }
 }
 
-void bc_criterion_read_folder(BcReading *reading, const char *folder)
+void bc_criterion_read_folder(BcInput *input, const char *folder)
 {
     g_autofree char *name = g_path_get_basename(folder);
 
-    if (!read_results(reading, folder, name))
-        walk(reading, folder, name, 0);
-    if (!reading->record && !reading->error)
-        g_set_error(&reading->error, BC_ERROR, BC_ERROR_FORMAT,
+    if (!read_results(input, folder, name))
+        walk(input, folder, name, 0);
+    if (!input->record && !input->error)
+        g_set_error(&input->error, BC_ERROR, BC_ERROR_FORMAT,
                     "%s: a folder with no Criterion results; name the files to read", folder);
 }

@@ -25,19 +25,19 @@ static const char *const titles[COLUMNS] = {
 };
 static const char *const required[] = { "benchmark", "value", NULL };
 
-static int read_word(BcReading *reading, const char *word, const char *const names[])
+static int read_word(BcInput *input, const char *word, const char *const names[])
 {
     int index = word ? bc_name_index(names, word) : 0;
 
     if (index < 0)
-        bc_reading_fail(reading, "'%.60s' is none of %s, %s and %s", word, names[0], names[1],
-                        names[2]);
+        bc_input_fail(input, "'%.60s' is none of %s, %s and %s", word, names[0], names[1],
+                      names[2]);
     return MAX(index, 0);
 }
 
 static void read_row(BcTable *table, const int columns[COLUMNS], const char *title_unit)
 {
-    BcReading *reading = table->reading;
+    BcInput *input = table->input;
     const char *cells[COLUMNS];
 
     for (int i = 0; i < COLUMNS; i++)
@@ -47,35 +47,35 @@ static void read_row(BcTable *table, const int columns[COLUMNS], const char *tit
         .benchmark = cells[BENCHMARK],
         .metric = cells[METRIC] ? cells[METRIC] : "value",
         .unit = cells[UNIT] ? cells[UNIT] : title_unit,
-        .better = read_word(reading, cells[BETTER], bc_better_names),
-        .status = read_word(reading, cells[STATUS], bc_status_names),
+        .better = read_word(input, cells[BETTER], bc_better_names),
+        .status = read_word(input, cells[STATUS], bc_status_names),
         .note = cells[NOTE],
     };
 
     if (table->cells->len > table->titles->len)
         bc_table_check_row(table);
     if (!value.status && !bc_table_number(table, columns[VALUE], &value.value))
-        bc_reading_fail(reading, "the row has no value; fill it in or remove the row");
+        bc_input_fail(input, "the row has no value; fill it in or remove the row");
     if (columns[COMMIT] >= 0 && !cells[COMMIT])
-        bc_reading_fail(reading, "the row has no commit; fill it in or remove the column");
-    bc_reading_select(reading, (BcRunKey){ cells[SUITE], cells[VARIANT], cells[TESTBED],
-                                           cells[COMMIT], cells[RUN] });
-    bc_reading_add(reading, value);
+        bc_input_fail(input, "the row has no commit; fill it in or remove the column");
+    bc_input_select(input, (BcRunKey){ cells[SUITE], cells[VARIANT], cells[TESTBED], cells[COMMIT],
+                                       cells[RUN] });
+    bc_input_add(input, value);
 }
 
-static void read_csv(BcReading *reading)
+static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
     int columns[COLUMNS];
 
-    bc_table_open(&table, reading, required);
+    bc_table_open(&table, input, required);
     for (int i = 0; i < COLUMNS; i++)
         columns[i] = bc_table_column(&table, titles[i]);
 
     const char *title_unit = bc_title_unit(table.titles->pdata[columns[VALUE]]);
 
     while (bc_table_next(&table))
-        if (*reading->at != '#' || bc_table_row_fits(&table))
+        if (*input->at != '#' || bc_table_row_fits(&table))
             read_row(&table, columns, title_unit);
 }
 

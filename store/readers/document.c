@@ -14,52 +14,52 @@ static char *skip_space(char *at)
     return at;
 }
 
-bool bc_document_find(BcReading *reading)
+bool bc_document_find(BcInput *input)
 {
-    char *from = reading->next;
+    char *from = input->next;
 
-    for (char *at = from; !reading->error && (at = strpbrk(at, "{[")); at++) {
+    for (char *at = from; !input->error && (at = strpbrk(at, "{[")); at++) {
         const char *before = at;
 
         while (before > from && (before[-1] == ' ' || before[-1] == '\t'))
             before--;
         if ((before == from || before[-1] == '\n') &&
             *skip_space(at + 1) == (*at == '{' ? '"' : '{')) {
-            reading->at = reading->next = at;
+            input->at = input->next = at;
             return true;
         }
     }
     return false;
 }
 
-static bool stopped(const BcReading *reading)
+static bool stopped(const BcInput *input)
 {
-    return reading->error || reading->json_fault;
+    return input->error || input->json_fault;
 }
 
-static void stop_at(BcReading *reading, const char *fault)
+static void stop_at(BcInput *input, const char *fault)
 {
-    reading->json_fault = fault;
-    reading->next += fault - reading->next;
+    input->json_fault = fault;
+    input->next += fault - input->next;
 }
 
-void bc_document_report(BcReading *reading, const char *fault)
+void bc_document_report(BcInput *input, const char *fault)
 {
-    const char *last = reading->end;
+    const char *last = input->end;
 
     while (last > fault && g_ascii_isspace(last[-1]))
         last--;
-    reading->at = fault;
+    input->at = fault;
 
     /* cJSON points at the start of a string that never ends, and that may hold a brace. */
     if (last - fault <= 1 || !strchr(fault, '}') ||
         (!strchr(fault, '\n') && !strchr("]}", last[-1])))
-        bc_reading_cut_off(reading);
+        bc_input_cut_off(input);
     else
-        bc_reading_fail(reading,
-                        "not valid JSON (or nested deeper than %d) at '%.*s'; keep other output "
-                        "out of the results",
-                        BC_MAX_NESTING, (int)MIN(strcspn(fault, "\n"), 30), fault);
+        bc_input_fail(input,
+                      "not valid JSON (or nested deeper than %d) at '%.*s'; keep other output "
+                      "out of the results",
+                      BC_MAX_NESTING, (int)MIN(strcspn(fault, "\n"), 30), fault);
 }
 
 static size_t non_finite_length(const char *at)
@@ -91,96 +91,97 @@ static void mend(char *at)
             if (strchr("\"\\/bfnrt", at[1]) || (at[1] == 'u' && g_ascii_isxdigit(at[2])))
                 at++;
             else
-                *at = '/';
+                for (char *path = at; !strchr("\"\n", *path); path++)
+                    *path = (char)(*path == '\\' ? '/' : *path);
         }
         if (!g_ascii_isspace(*at))
             last = *at;
     }
 }
 
-cJSON *bc_document_value(BcReading *reading)
+cJSON *bc_document_value(BcInput *input)
 {
-    if (stopped(reading))
+    if (stopped(input))
         return NULL;
 
-    char *start = skip_space(reading->next);
+    char *start = skip_space(input->next);
     const char *end = start;
-    size_t size = (size_t)(reading->end - start) + 1;
+    size_t size = (size_t)(input->end - start) + 1;
     cJSON *value = cJSON_ParseWithLengthOpts(start, size, &end, false);
 
-    if (!value && (!reading->mended || start < reading->mended)) {
+    if (!value && (!input->mended || start < input->mended)) {
         mend(start);
-        reading->mended = start;
+        input->mended = start;
         value = cJSON_ParseWithLengthOpts(start, size, &end, false);
     }
-    reading->at = start;
-    reading->next += end - reading->next;
+    input->at = start;
+    input->next += end - input->next;
     if (!value)
-        stop_at(reading, end);
+        stop_at(input, end);
     return value;
 }
 
-bool bc_document_enter(BcReading *reading, char bracket)
+bool bc_document_enter(BcInput *input, char bracket)
 {
-    reading->next = skip_space(reading->next);
-    if (stopped(reading) || *reading->next != bracket)
+    input->next = skip_space(input->next);
+    if (stopped(input) || *input->next != bracket)
         return false;
-    reading->next++;
+    input->next++;
     return true;
 }
 
-static bool advance(BcReading *reading, char open, char close)
+static bool advance(BcInput *input, char open, char close)
 {
-    bool first = reading->next[-1] == open;
+    bool first = input->next[-1] == open;
 
-    if (bc_document_enter(reading, close) || stopped(reading))
+    if (bc_document_enter(input, close) || stopped(input))
         return false;
-    if (!first && !bc_document_enter(reading, ',')) {
-        stop_at(reading, reading->next);
+    if (!first && !bc_document_enter(input, ',')) {
+        stop_at(input, input->next);
         return false;
     }
 
     /* A writer that puts a comma after every row leaves one before the end. */
-    return !bc_document_enter(reading, close);
+    return !bc_document_enter(input, close);
 }
 
-bool bc_document_next(BcReading *reading)
+bool bc_document_next(BcInput *input)
 {
-    return advance(reading, '[', ']');
+    return advance(input, '[', ']');
 }
 
-cJSON *bc_document_key(BcReading *reading)
+cJSON *bc_document_key(BcInput *input)
 {
-    g_autoptr(cJSON) key = advance(reading, '{', '}') ? bc_document_value(reading) : NULL;
+    g_autoptr(cJSON) key = advance(input, '{', '}') ? bc_document_value(input) : NULL;
 
-    if (cJSON_IsString(key) && bc_document_enter(reading, ':'))
+    if (cJSON_IsString(key) && bc_document_enter(input, ':'))
         return g_steal_pointer(&key);
     if (key)
-        stop_at(reading, reading->next);
+        stop_at(input, input->next);
     return NULL;
 }
 
-static void each_element(BcReading *reading, BcRowFunc each, void *data)
+static void each_element(BcInput *input, BcRowFunc each, void *data)
 {
-    while (bc_document_next(reading)) {
-        g_autoptr(cJSON) row = bc_document_value(reading);
+    while (bc_document_next(input)) {
+        g_autoptr(cJSON) row = bc_document_value(input);
 
         if (row && each)
-            each(reading, row, data);
+            each(input, row, data);
     }
 }
 
-static void skip_value(BcReading *reading)
+static void skip_value(BcInput *input)
 {
-    if (bc_document_enter(reading, '['))
-        each_element(reading, NULL, NULL);
+    if (bc_document_enter(input, '['))
+        each_element(input, NULL, NULL);
     else
-        cJSON_Delete(bc_document_value(reading));
+        cJSON_Delete(bc_document_value(input));
 }
 
-bool bc_document_seek(BcReading *reading, const char *wanted)
+bool bc_document_seek(BcInput *input, const char *wanted)
 {
-    for (cJSON *key; (key = bc_document_key(reading)); skip_value(reading)) {
+    for (cJSON *key; (key = bc_document_key(input)); skip_value(input)) {
         bool found = g_str_equal(key->valuestring, wanted);
 
         cJSON_Delete(key);
@@ -190,78 +191,78 @@ bool bc_document_seek(BcReading *reading, const char *wanted)
     return false;
 }
 
-cJSON *bc_document_member(BcReading *reading, const char *key)
+cJSON *bc_document_member(BcInput *input, const char *key)
 {
-    char *start = reading->next;
-    bool found = bc_document_enter(reading, '{') && bc_document_seek(reading, key);
-    cJSON *value = found ? bc_document_value(reading) : NULL;
+    char *start = input->next;
+    bool found = bc_document_enter(input, '{') && bc_document_seek(input, key);
+    cJSON *value = found ? bc_document_value(input) : NULL;
 
-    reading->next = start;
-    reading->json_fault = NULL;
+    input->next = start;
+    input->json_fault = NULL;
     return value;
 }
 
-void bc_document_rows(BcReading *reading, const char *key, BcRowFunc each, void *data)
+void bc_document_rows(BcInput *input, const char *key, BcRowFunc each, void *data)
 {
-    if (!key && bc_document_enter(reading, '[')) {
-        each_element(reading, each, data);
-    } else if (key && bc_document_enter(reading, '{')) {
-        while (bc_document_seek(reading, key)) {
-            if (bc_document_enter(reading, '['))
-                each_element(reading, each, data);
+    if (!key && bc_document_enter(input, '[')) {
+        each_element(input, each, data);
+    } else if (key && bc_document_enter(input, '{')) {
+        while (bc_document_seek(input, key)) {
+            if (bc_document_enter(input, '['))
+                each_element(input, each, data);
             else
-                skip_value(reading);
+                skip_value(input);
         }
     } else {
-        g_autoptr(cJSON) row = bc_document_value(reading);
+        g_autoptr(cJSON) row = bc_document_value(input);
 
         if (row && !key)
-            each(reading, row, data);
+            each(input, row, data);
     }
 }
 
 /* Parses the next value, or just the first element of an array. @open tells if more follows. */
-static cJSON *outline_value(BcReading *reading, bool *open)
+static cJSON *outline_value(BcInput *input, bool *open)
 {
     *open = false;
-    if (!bc_document_enter(reading, '['))
-        return bc_document_value(reading);
+    if (!bc_document_enter(input, '['))
+        return bc_document_value(input);
 
     cJSON *array = cJSON_CreateArray();
 
-    *open = bc_document_next(reading);
+    *open = bc_document_next(input);
     if (*open)
-        cJSON_AddItemToArray(array, bc_document_value(reading));
+        cJSON_AddItemToArray(array, bc_document_value(input));
     return array;
 }
 
-gconstpointer bc_document_sniff(BcReading *reading,
+gconstpointer bc_document_sniff(BcInput *input,
                                 gconstpointer (*known)(const cJSON *outline, gconstpointer data),
                                 gconstpointer data)
 {
-    char *start = reading->next;
-    bool is_object = bc_document_enter(reading, '{'), open = false;
-    g_autoptr(cJSON) outline = is_object ? cJSON_CreateObject() : outline_value(reading, &open);
+    char *start = input->next;
+    bool is_object = bc_document_enter(input, '{'), open = false;
+    g_autoptr(cJSON) outline = is_object ? cJSON_CreateObject() : outline_value(input, &open);
     gconstpointer found = is_object ? NULL : known(outline, data);
 
     for (int members = 0; !found; members++) {
         if (open)
-            each_element(reading, NULL, NULL);
+            each_element(input, NULL, NULL);
 
-        g_autoptr(cJSON) key = is_object ? bc_document_key(reading) : NULL;
+        g_autoptr(cJSON) key = is_object ? bc_document_key(input) : NULL;
 
         if (!key)
             return NULL;
 
-        cJSON *value = outline_value(reading, &open);
+        cJSON *value = outline_value(input, &open);
 
         if (members < OUTLINE_MEMBERS && cJSON_AddItemToObject(outline, key->valuestring, value))
             found = known(outline, data);
         else
             cJSON_Delete(value);
     }
-    reading->next = start;
-    reading->json_fault = NULL;
+    input->next = start;
+    input->json_fault = NULL;
     return found;
 }
 
@@ -303,30 +304,30 @@ void bc_item_append(GString *text, const cJSON *item)
         g_string_append_c(text, cJSON_IsTrue(item) ? '1' : '0');
 }
 
-BcResult *bc_reading_add_samples(BcReading *reading, BcValue value, const cJSON *array)
+BcResult *bc_input_add_samples(BcInput *input, BcValue value, const cJSON *array)
 {
     BcResult *result = NULL;
 
     value.basis = BC_BASIS_SAMPLES;
     for (const cJSON *item = cJSON_IsArray(array) ? array->child : NULL; item; item = item->next) {
         value.value = bc_item_number(item);
-        result = bc_reading_add(reading, value);
+        result = bc_input_add(input, value);
     }
     return result;
 }
 
-char *bc_reading_identity(BcReading *reading, const cJSON *context)
+char *bc_input_identity(BcInput *input, const cJSON *context)
 {
     GString *text = g_string_new(NULL);
 
-    for (const char *const *key = reading->options->identity; key && *key; key++) {
+    for (const char *const *key = input->options->identity; key && *key; key++) {
         const cJSON *value = bc_member(context, *key), *group;
 
         /* primbench sorts its context into groups. */
         cJSON_ArrayForEach (group, context)
             value = value ? value : bc_member(group, *key);
         if (!value)
-            bc_reading_fail(reading, "the context has no '%s'; take it out of `identity`", *key);
+            bc_input_fail(input, "the context has no '%s'; take it out of `identity`", *key);
         g_string_append_printf(text, "/%s:", *key);
         bc_item_append(text, value);
     }

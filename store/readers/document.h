@@ -5,45 +5,45 @@
 #pragma once
 
 #include "store/json.h"
-#include "store/readers/reading.h"
+#include "store/readers/input.h"
 
 /* Moves to the next object, or array of objects, that begins a line. */
-bool bc_document_find(BcReading *reading);
+bool bc_document_find(BcInput *input);
 
 /* A syntax fault ends every loop here, and sets json_fault. This makes it an error or a cut-off. */
-void bc_document_report(BcReading *reading, const char *fault);
+void bc_document_report(BcInput *input, const char *fault);
 
 /* Parses the next value whole. A bare NaN or Infinity becomes []. */
-cJSON *bc_document_value(BcReading *reading);
+cJSON *bc_document_value(BcInput *input);
 
 /* Steps into the next value, if it begins with @bracket. */
-bool bc_document_enter(BcReading *reading, char bracket);
+bool bc_document_enter(BcInput *input, char bracket);
 
 /* In an array: moves to the next element, or else past the end. */
-bool bc_document_next(BcReading *reading);
+bool bc_document_next(BcInput *input);
 
 /* In an object: returns the next key and moves to its value, or else moves past the end. */
-cJSON *bc_document_key(BcReading *reading);
+cJSON *bc_document_key(BcInput *input);
 
 /* In an object: moves to the value of @wanted, or else past the end. */
-bool bc_document_seek(BcReading *reading, const char *wanted);
+bool bc_document_seek(BcInput *input, const char *wanted);
 
 /* Parses one member of the object that comes next, without moving. */
-cJSON *bc_document_member(BcReading *reading, const char *key);
+cJSON *bc_document_member(BcInput *input, const char *key);
 
-typedef void (*BcRowFunc)(BcReading *reading, const cJSON *row, void *data);
+typedef void (*BcRowFunc)(BcInput *input, const cJSON *row, void *data);
 
 /*
  * Reads the next value, and calls @each for the elements of its array @key. With a NULL @key, for
  * its own elements, or for itself if it is an object.
  */
-void bc_document_rows(BcReading *reading, const char *key, BcRowFunc each, void *data);
+void bc_document_rows(BcInput *input, const char *key, BcRowFunc each, void *data);
 
 /*
  * Calls @known with more and more of the next value, whose arrays are cut to their first element,
  * until it returns something. Stays before the value if so, and moves past it if not.
  */
-gconstpointer bc_document_sniff(BcReading *reading,
+gconstpointer bc_document_sniff(BcInput *input,
                                 gconstpointer (*known)(const cJSON *outline, gconstpointer data),
                                 gconstpointer data);
 
@@ -59,7 +59,7 @@ double bc_item_number(const cJSON *item);
 void bc_item_append(GString *text, const cJSON *item);
 
 /* Adds the numbers in @array as the samples of @value; returns their result if there are any. */
-BcResult *bc_reading_add_samples(BcReading *reading, BcValue value, const cJSON *array);
+BcResult *bc_input_add_samples(BcInput *input, BcValue value, const cJSON *array);
 
 /* "/key:value" for each of the option's identity keys, whose values @context must hold. */
-char *bc_reading_identity(BcReading *reading, const cJSON *context);
+char *bc_input_identity(BcInput *input, const cJSON *context);

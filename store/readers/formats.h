@@ -15,7 +15,7 @@ typedef struct {
     const char *signature;
     const char *const *titles;
 
-    void (*read)(BcReading *reading);
+    void (*read)(BcInput *input);
     const BcLayoutSpec *layouts; /* in place of `read`; ended by one with no values */
 } BcFormatReader;
 
@@ -27,10 +27,9 @@ extern const BcFormatReader bc_action_history, bc_action_json, bc_babelstream_cs
     bc_nvbench_json, bc_plain_csv, bc_primbench_csv, bc_primbench_json, bc_pytest_console,
     bc_pytest_json, bc_triton_console, bc_triton_csv;
 
-void bc_layout_read(const BcLayout *layout, BcReading *reading);
-void bc_criterion_read_folder(BcReading *reading, const char *folder);
+void bc_layout_read(const BcLayout *layout, BcInput *input);
+void bc_criterion_read_folder(BcInput *input, const char *folder);
 
 /* Reads "55.7 ns/op 0 B/op". @directions, from unit to BcBetter, may be NULL. */
-void bc_go_read_values(BcReading *reading, const char *benchmark, char *pairs,
-                       GHashTable *directions);
+void bc_go_read_values(BcInput *input, const char *benchmark, char *pairs, GHashTable *directions);
 char *bc_go_name(const char *package, const char *benchmark);

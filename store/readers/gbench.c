@@ -47,8 +47,7 @@ static bool has_statistic(const char *following, const char *name)
     return strstr(ahead, median) || strstr(ahead, deviation);
 }
 
-bool bc_gbench_strip_aggregate(BcReading *reading, char *name, const char *following,
-                               BcBasis *basis)
+bool bc_gbench_strip_aggregate(BcInput *input, char *name, const char *following, BcBasis *basis)
 {
     static const char *const statistics[] = { "mean", "median", "stddev", "cv", NULL };
     char *mark = strrchr(name, '_');
@@ -61,20 +60,20 @@ bool bc_gbench_strip_aggregate(BcReading *reading, char *name, const char *follo
     /* BM_mean may be a benchmark: a statistic follows repetitions, or stands among its kind. */
     const char *suffix = mark + 1;
     const BcResult *earlier =
-        reading->record ? bc_record_find(reading->record, name, "real_time") : NULL;
+        input->record ? bc_record_find(input->record, name, "real_time") : NULL;
 
     if ((earlier && earlier->n_samples > 1 && g_strv_contains(statistics, suffix)) ||
         (g_str_equal(suffix, "mean") && following && has_statistic(following, name)))
-        reading->summarised = bc_intern(name);
-    if (g_strcmp0(reading->summarised, name) == 0 || g_str_equal(suffix, "BigO") ||
+        input->summarised = bc_intern(name);
+    if (g_strcmp0(input->summarised, name) == 0 || g_str_equal(suffix, "BigO") ||
         g_str_equal(suffix, "RMS"))
         return is_average(suffix, basis);
     *mark = '_';
-    reading->summarised = NULL;
+    input->summarised = NULL;
     return true;
 }
 
-BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *key, double number)
+BcResult *bc_gbench_add(BcInput *input, const BcGbenchRow *row, const char *key, double number)
 {
     BcValue value = {
         row->name, key, "", number, row->basis, .main = g_str_equal(key, "real_time")
@@ -90,13 +89,13 @@ BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *
             value.better = counters[i].better;
         }
     }
-    return bc_reading_add(reading, value);
+    return bc_input_add(input, value);
 }
 
-void bc_gbench_add_status(BcReading *reading, const char *name, BcStatus status, const char *why)
+void bc_gbench_add_status(BcInput *input, const char *name, BcStatus status, const char *why)
 {
-    bc_reading_add(
-        reading, (BcValue){ name, "real_time", "s", .main = true, .status = status, .note = why });
+    bc_input_add(input,
+                 (BcValue){ name, "real_time", "s", .main = true, .status = status, .note = why });
 }
 
 const char *bc_gbench_suite(const char *executable)
@@ -111,20 +110,20 @@ const char *bc_gbench_suite(const char *executable)
     return bc_intern(name);
 }
 
-static void read_numbers(BcReading *reading, const cJSON *json, const BcGbenchRow *row)
+static void read_numbers(BcInput *input, const cJSON *json, const BcGbenchRow *row)
 {
     double revision = bc_member_number(json, "revision");
     double throttled = bc_member_number(json, "throttled_samples");
     g_autofree char *note =
         throttled > 0 ? g_strdup_printf("%.0f samples were throttled", throttled) : NULL;
-    BcResult *time = bc_reading_add_samples(
-        reading,
+    BcResult *time = bc_input_add_samples(
+        input,
         (BcValue){ row->name, "real_time", row->time_unit ? row->time_unit : "ns", .main = true },
         bc_member(json, "samples"));
     const cJSON *item;
 
     if (!time)
-        time = bc_gbench_add(reading, row, "real_time", bc_member_number(json, "real_time"));
+        time = bc_gbench_add(input, row, "real_time", bc_member_number(json, "real_time"));
     if (!time)
         return;
     time->measure.revision = revision > 0 && revision < G_MAXINT ? (int)revision : 0;
@@ -140,7 +139,7 @@ static void read_numbers(BcReading *reading, const cJSON *json, const BcGbenchRo
             g_strv_contains(bookkeeping, item->string))
             continue;
 
-        BcResult *result = bc_gbench_add(reading, row, item->string, bc_item_number(item));
+        BcResult *result = bc_gbench_add(input, row, item->string, bc_item_number(item));
 
         if (result)
             result->measure.revision = time->measure.revision;
@@ -148,13 +147,13 @@ static void read_numbers(BcReading *reading, const cJSON *json, const BcGbenchRo
 }
 
 /* Versions have marked a statistic by its suffix, then by run_type, then by aggregate_name. */
-static bool find_basis(BcReading *reading, const cJSON *json, char *name, BcBasis *basis)
+static bool find_basis(BcInput *input, const cJSON *json, char *name, BcBasis *basis)
 {
     const char *aggregate = bc_member_text(json, "aggregate_name");
     char *mark = strrchr(name, '_');
 
     if (!aggregate && !bc_member(json, "run_type"))
-        return bc_gbench_strip_aggregate(reading, name, reading->next, basis);
+        return bc_gbench_strip_aggregate(input, name, input->next, basis);
     if (mark && !bc_member(json, "run_name")) {
         *mark = '\0';
         aggregate = aggregate ? aggregate : mark + 1;
@@ -162,7 +161,7 @@ static bool find_basis(BcReading *reading, const cJSON *json, char *name, BcBasi
     return aggregate && is_average(aggregate, basis);
 }
 
-static void read_row(BcReading *reading, const cJSON *json, void *identity)
+static void read_row(BcInput *input, const cJSON *json, void *identity)
 {
     const char *type = bc_member_text(json, "run_type"),
                *run_name = bc_member_text(json, "run_name");
@@ -171,23 +170,23 @@ static void read_row(BcReading *reading, const cJSON *json, void *identity)
     BcGbenchRow row = { .time_unit = bc_member_text(json, "time_unit") };
     bool is_iteration = g_strcmp0(type, "iteration") == 0;
 
-    if (!is_iteration && !find_basis(reading, json, name->str, &row.basis))
+    if (!is_iteration && !find_basis(input, json, name->str, &row.basis))
         return;
     g_string_truncate(name, strlen(name->str));
     row.name = name->len ? g_string_append(name, identity)->str : NULL;
 
     if (cJSON_IsTrue(bc_member(json, "error_occurred"))) {
-        bc_gbench_add_status(reading, row.name, BC_STATUS_FAILED,
+        bc_gbench_add_status(input, row.name, BC_STATUS_FAILED,
                              bc_member_text(json, "error_message"));
     } else if (cJSON_IsTrue(bc_member(json, "skipped"))) {
-        bc_gbench_add_status(reading, row.name, BC_STATUS_SKIPPED,
+        bc_gbench_add_status(input, row.name, BC_STATUS_SKIPPED,
                              bc_member_text(json, "skip_message"));
     } else if (!bc_member(json, "real_time")) {
-        bc_reading_fail(reading, "the row has no real_time; is this Google Benchmark's output?");
+        bc_input_fail(input, "the row has no real_time; is this Google Benchmark's output?");
     } else {
         if (bc_member_number(json, "repetition_index") == 0)
-            bc_reading_expect_new(reading, row.name, "real_time");
-        read_numbers(reading, json, &row);
+            bc_input_expect_new(input, row.name, "real_time");
+        read_numbers(input, json, &row);
     }
 }
 
@@ -205,21 +204,21 @@ static const char *find_testbed(const cJSON *context)
     return bc_gpu_testbed(NULL, bc_member_text(context, "GPU architecture"));
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    g_autoptr(cJSON) context = bc_document_member(reading, "context");
-    g_autofree char *identity = bc_reading_identity(reading, context);
+    g_autoptr(cJSON) context = bc_document_member(input, "context");
+    g_autofree char *identity = bc_input_identity(input, context);
     const cJSON *environment = bc_member(context, "environment"), *fact;
 
-    bc_reading_select(reading, (BcRunKey){
-                                   .suite = bc_gbench_suite(bc_member_text(context, "executable")),
-                                   .testbed = find_testbed(context),
-                                   .label = bc_member_text(context, "date"),
-                               });
-    bc_reading_set_date(reading, bc_member_text(context, "date"));
+    bc_input_select(input, (BcRunKey){
+                               .suite = bc_gbench_suite(bc_member_text(context, "executable")),
+                               .testbed = find_testbed(context),
+                               .label = bc_member_text(context, "date"),
+                           });
+    bc_input_set_date(input, bc_member_text(context, "date"));
     cJSON_ArrayForEach (fact, environment)
-        bc_reading_set_fact(reading, fact->string, cJSON_GetStringValue(fact));
-    bc_document_rows(reading, "benchmarks", read_row, identity);
+        bc_input_set_fact(input, fact->string, cJSON_GetStringValue(fact));
+    bc_document_rows(input, "benchmarks", read_row, identity);
 }
 
 static bool knows_json(const cJSON *outline)

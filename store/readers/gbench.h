@@ -16,12 +16,11 @@ typedef struct {
  * For rows that only a suffix marks as statistics: takes it off @name. Returns false for one that
  * is no measurement, such as "stddev". @following holds the next row's name, or is NULL.
  */
-bool bc_gbench_strip_aggregate(BcReading *reading, char *name, const char *following,
-                               BcBasis *basis);
+bool bc_gbench_strip_aggregate(BcInput *input, char *name, const char *following, BcBasis *basis);
 
 /* Adds `real_time`, `cpu_time` or a counter. */
-BcResult *bc_gbench_add(BcReading *reading, const BcGbenchRow *row, const char *key, double number);
-void bc_gbench_add_status(BcReading *reading, const char *name, BcStatus status, const char *why);
+BcResult *bc_gbench_add(BcInput *input, const BcGbenchRow *row, const char *key, double number);
+void bc_gbench_add_status(BcInput *input, const char *name, BcStatus status, const char *why);
 
 /* The suite that a program's path stands for, interned, or NULL. */
 const char *bc_gbench_suite(const char *executable);

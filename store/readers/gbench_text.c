@@ -7,65 +7,66 @@
 #include <string.h>
 
 /* The preamble names the program. */
-static void read_preamble(BcReading *reading, const char *line)
+static void read_preamble(BcInput *input, const char *line)
 {
     static const char running[] = "Running ";
     const char *program = g_str_has_prefix(line, running) ? line + strlen(running) : NULL;
 
-    if (program && g_str_has_prefix(reading->next, "Run on ("))
-        bc_reading_select(reading, (BcRunKey){ .suite = bc_gbench_suite(program) });
+    if (program && g_str_has_prefix(input->next, "Run on ("))
+        bc_input_select(input, (BcRunKey){ .suite = bc_gbench_suite(program) });
 }
 
 static const char *const csv_titles[] = { "name", "iterations", "real_time", "cpu_time", NULL };
 
 static void read_csv_row(BcTable *table, char *name)
 {
-    BcReading *reading = table->reading;
+    BcInput *input = table->input;
     const char *failed = bc_table_text(table, "error_occurred");
     BcGbenchRow row = { name, .time_unit = bc_table_text(table, "time_unit") };
     int time = bc_table_column(table, "real_time");
     double number;
 
-    if (!bc_gbench_strip_aggregate(reading, name, reading->next, &row.basis))
+    if (!bc_gbench_strip_aggregate(input, name, input->next, &row.basis))
         return;
     if (failed && !bc_table_cell(table, time)) {
         bool skipped = g_ascii_strcasecmp(failed, "false") == 0;
 
-        bc_gbench_add_status(reading, name, skipped ? BC_STATUS_SKIPPED : BC_STATUS_FAILED,
+        bc_gbench_add_status(input, name, skipped ? BC_STATUS_SKIPPED : BC_STATUS_FAILED,
                              bc_table_text(table, "error_message"));
         return;
     }
     if (!bc_table_number(table, time, &number)) {
-        bc_reading_fail(reading, "the row has no real_time; fill it in or remove the row");
+        bc_input_fail(input, "the row has no real_time; fill it in or remove the row");
         return;
     }
-    bc_gbench_add(reading, &row, "real_time", number);
+    bc_gbench_add(input, &row, "real_time", number);
     for (int i = time + 1; i < (int)table->titles->len; i++) {
         static const char *const words[] = { "time_unit",     "label", "error_occurred",
                                              "error_message", "",      NULL };
         const char *title = table->titles->pdata[i];
 
         if (bc_name_index(words, title) < 0 && bc_table_number(table, i, &number))
-            bc_gbench_add(reading, &row, g_ascii_strcasecmp(title, "cpu_time") ? title : "cpu_time",
+            bc_gbench_add(input, &row, g_ascii_strcasecmp(title, "cpu_time") ? title : "cpu_time",
                           number);
     }
 }
 
-static void read_csv(BcReading *reading)
+static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
 
-    bc_table_open(&table, reading, csv_titles);
+    bc_table_open(&table, input, csv_titles);
 
-    char *body = reading->next;
+    char *body = input->next;
 
-    reading->next = reading->text;
-    for (const char *line; reading->next < body && (line = bc_reading_next_line(reading));)
-        read_preamble(reading, line);
-    while (bc_table_next_whole(&table)) {
+    input->next = input->text;
+    for (const char *line; input->next < body && (line = bc_input_next_line(input));)
+        read_preamble(input, line);
+    while (bc_table_next(&table)) {
         g_autofree char *name = g_strdup(bc_table_text(&table, "name"));
 
-        if (name)
+        /* A failure or a skip has no cells for the counters. */
+        if (name && (bc_table_text(&table, "error_occurred") || bc_table_check_row(&table)))
             read_csv_row(&table, name);
     }
 }
@@ -73,8 +74,7 @@ static void read_csv(BcReading *reading)
 const BcFormatReader bc_gbench_csv = { BC_GBENCH, .titles = csv_titles, .read = read_csv };
 
 /* "1.17748k/s". Bytes count in 1024s, also in versions that do not write the "i". */
-static void add_counter(BcReading *reading, const BcGbenchRow *row, const char *key,
-                        const char *text)
+static void add_counter(BcInput *input, const BcGbenchRow *row, const char *key, const char *text)
 {
     static const char prefixes[] = "pnum kMGTPE";
     char *end;
@@ -89,11 +89,11 @@ static void add_counter(BcReading *reading, const BcGbenchRow *row, const char *
 
         number *= pow(binary ? 1024 : 1000, power);
     }
-    bc_gbench_add(reading, row, key, number);
+    bc_gbench_add(input, row, key, number);
 }
 
 /* Counters are key=value, or else stand under the header's further titles. */
-static void read_counters(BcReading *reading, const BcGbenchRow *row, char *text,
+static void read_counters(BcInput *input, const BcGbenchRow *row, char *text,
                           const GPtrArray *titles)
 {
     guint column = 4;
@@ -103,10 +103,10 @@ static void read_counters(BcReading *reading, const BcGbenchRow *row, char *text
 
         if (equals) {
             *equals = '\0';
-            add_counter(reading, row, word, equals + 1);
+            add_counter(input, row, word, equals + 1);
         } else if (titles && column < titles->len &&
                    !g_str_has_prefix(titles->pdata[column], "UserCounters")) {
-            add_counter(reading, row, titles->pdata[column], word);
+            add_counter(input, row, titles->pdata[column], word);
         }
     }
 }
@@ -114,41 +114,41 @@ static void read_counters(BcReading *reading, const BcGbenchRow *row, char *text
 #define CONSOLE_HEADER "^[ \\t]*Benchmark +Time +CPU +Iterations"
 #define TIME "([0-9.e+]++|-?nan|inf) ++"
 
-static void read_console_row(BcReading *reading, char **parts, const GPtrArray *titles)
+static void read_console_row(BcInput *input, char **parts, const GPtrArray *titles)
 {
     enum { NAME = 1, STATUS, MESSAGE, REAL_TIME, UNIT, CPU_TIME, COUNTERS };
     BcGbenchRow row = { parts[NAME], .time_unit = parts[UNIT] };
 
     if (*parts[STATUS]) {
-        bc_gbench_add_status(reading, row.name,
+        bc_gbench_add_status(input, row.name,
                              *parts[STATUS] == 'E' ? BC_STATUS_FAILED : BC_STATUS_SKIPPED,
                              parts[MESSAGE]);
-    } else if (bc_gbench_strip_aggregate(reading, parts[NAME], reading->next, &row.basis)) {
-        bc_gbench_add(reading, &row, "real_time", g_ascii_strtod(parts[REAL_TIME], NULL));
-        bc_gbench_add(reading, &row, "cpu_time", g_ascii_strtod(parts[CPU_TIME], NULL));
-        read_counters(reading, &row, parts[COUNTERS], titles);
+    } else if (bc_gbench_strip_aggregate(input, parts[NAME], input->next, &row.basis)) {
+        bc_gbench_add(input, &row, "real_time", g_ascii_strtod(parts[REAL_TIME], NULL));
+        bc_gbench_add(input, &row, "cpu_time", g_ascii_strtod(parts[CPU_TIME], NULL));
+        read_counters(input, &row, parts[COUNTERS], titles);
     }
 }
 
-static void read_console(BcReading *reading)
+static void read_console(BcInput *input)
 {
     g_autoptr(GRegex) header = bc_regex(CONSOLE_HEADER);
     g_autoptr(GRegex) pattern =
         bc_regex("^\\s*+(.*?\\S) ++(?:(ERROR OCCURRED|SKIPPED): '(.*?)'?$|" TIME "([num]?s) ++" TIME
                  "[num]?s ++\\d++(.*))");
     g_auto(BcTable) table = { 0 };
-    char *start = reading->next;
+    char *start = input->next;
 
-    for (const char *line; (line = bc_reading_next_line(reading)); start = reading->next) {
+    for (const char *line; (line = bc_input_next_line(input)); start = input->next) {
         g_auto(GStrv) parts = bc_regex_groups(pattern, line);
 
         if (parts) {
-            read_console_row(reading, parts, table.titles);
+            read_console_row(input, parts, table.titles);
         } else if (g_regex_match(header, line, 0, NULL)) {
-            reading->next = start;
-            bc_table_open_here(&table, reading, ' ');
+            input->next = start;
+            bc_table_open_here(&table, input, ' ');
         } else {
-            read_preamble(reading, line);
+            read_preamble(input, line);
         }
     }
 }

@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-void bc_go_read_values(BcReading *reading, const char *benchmark, char *pairs,
-                       GHashTable *directions)
+void bc_go_read_values(BcInput *input, const char *benchmark, char *pairs, GHashTable *directions)
 {
     bool timed = strstr(pairs, " ns/op");
     const char *number, *unit;
@@ -18,25 +17,25 @@ void bc_go_read_values(BcReading *reading, const char *benchmark, char *pairs,
         BcBetter better =
             directions ? GPOINTER_TO_INT(g_hash_table_lookup(directions, unit)) : BC_BETTER_UNKNOWN;
 
-        bc_reading_add(reading, (BcValue){ benchmark, unit, unit, value, .better = better,
-                                           .main = main, .extra = timed && !main });
+        bc_input_add(input, (BcValue){ benchmark, unit, unit, value, .better = better, .main = main,
+                                       .extra = timed && !main });
     }
 }
 
 /* "Unit ns/op better=lower" holds for the whole file. */
-static GHashTable *read_directions(BcReading *reading)
+static GHashTable *read_directions(BcInput *input)
 {
     GHashTable *directions = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GRegex) pattern = bc_regex("^Unit\\s+(\\S+)\\s.*?\\bbetter=(lower|higher)");
 
-    for (const char *line; (line = bc_reading_next_line(reading));) {
+    for (const char *line; (line = bc_input_next_line(input));) {
         g_auto(GStrv) parts = *line == 'U' ? bc_regex_groups(pattern, line) : NULL;
 
         if (parts)
             g_hash_table_insert(directions, g_strdup(parts[1]),
                                 GINT_TO_POINTER(bc_name_index(bc_better_names, parts[2])));
     }
-    reading->next = reading->text;
+    input->next = input->text;
     return directions;
 }
 
@@ -51,14 +50,14 @@ static bool is_count(const char *word)
     return word && !word[strspn(word, "0123456789")];
 }
 
-static void read_text(BcReading *reading)
+static void read_text(BcInput *input)
 {
-    g_autoptr(GHashTable) directions = read_directions(reading);
+    g_autoptr(GHashTable) directions = read_directions(input);
     g_autoptr(GRegex) verdict = bc_regex("--- (FAIL|SKIP): (Benchmark\\S*)");
     g_autofree char *package = NULL;
     g_autofree char *name = NULL;
 
-    for (char *line; (line = bc_reading_next_line(reading));) {
+    for (char *line; (line = bc_input_next_line(input));) {
         g_auto(GStrv) ended = strstr(line, "--- ") ? bc_regex_groups(verdict, line) : NULL;
         char *word = bc_next_word(&line);
 
@@ -67,15 +66,15 @@ static void read_text(BcReading *reading)
         if (ended) {
             g_autofree char *whose = bc_go_name(package, ended[2]);
 
-            bc_reading_add(reading, (BcValue){ whose, "ns/op", "ns/op", .main = true,
-                                               .status = *ended[1] == 'F' ? BC_STATUS_FAILED
-                                                                          : BC_STATUS_SKIPPED });
+            bc_input_add(input, (BcValue){ whose, "ns/op", "ns/op", .main = true,
+                                           .status = *ended[1] == 'F' ? BC_STATUS_FAILED
+                                                                      : BC_STATUS_SKIPPED });
         } else if (g_str_equal(word, "pkg:")) {
             g_free(package);
             package = g_strdup(g_strstrip(line));
         } else if (g_str_equal(word, "FAIL") ||
-                   (g_str_equal(word, "panic:") && *reading->at == 'p')) {
-            bc_reading_crashed(reading);
+                   (g_str_equal(word, "panic:") && *input->at == 'p')) {
+            bc_input_crashed(input);
         } else if (g_str_has_prefix(word, "Benchmark") &&
                    !g_ascii_islower(word[strlen("Benchmark")])) {
             g_free(name);
@@ -85,9 +84,9 @@ static void read_text(BcReading *reading)
 
         /* What a benchmark prints pushes its numbers to a later line. */
         if (name && is_count(word) &&
-            (g_str_has_prefix(reading->at + strspn(reading->at, " \t"), "Benchmark") ||
+            (g_str_has_prefix(input->at + strspn(input->at, " \t"), "Benchmark") ||
              strstr(line, " ns/op"))) {
-            bc_go_read_values(reading, name, line, directions);
+            bc_go_read_values(input, name, line, directions);
             g_clear_pointer(&name, g_free);
         }
     }

@@ -30,7 +30,7 @@ static char *name_command(const cJSON *result)
     return g_strdup_printf("%s... %.16s", start, hash);
 }
 
-static void read_result(BcReading *reading, const cJSON *result, G_GNUC_UNUSED void *data)
+static void read_result(BcInput *input, const cJSON *result, G_GNUC_UNUSED void *data)
 {
     static const char *const cpu_times[] = { "user", "system" };
     g_autofree char *name = name_command(result);
@@ -42,7 +42,7 @@ static void read_result(BcReading *reading, const cJSON *result, G_GNUC_UNUSED v
         if (bc_item_number(code) != 0) {
             time.status = BC_STATUS_FAILED;
             time.note = "the command did not exit with status 0";
-            bc_reading_add(reading, time);
+            bc_input_add(input, time);
             return;
         }
     }
@@ -50,21 +50,21 @@ static void read_result(BcReading *reading, const cJSON *result, G_GNUC_UNUSED v
         time.value = bc_member_number(result, "median");
         time.basis = BC_BASIS_MEDIAN;
     }
-    bc_reading_expect_new(reading, name, time.metric);
-    bc_reading_add(reading, time);
-    bc_reading_add_samples(reading, time, bc_member(result, "times"));
+    bc_input_expect_new(input, name, time.metric);
+    bc_input_add(input, time);
+    bc_input_add_samples(input, time, bc_member(result, "times"));
     for (size_t i = 0; i < G_N_ELEMENTS(cpu_times); i++)
         if (bc_member(result, cpu_times[i]))
-            bc_reading_add(reading, (BcValue){ name, cpu_times[i], "s",
-                                               bc_member_number(result, cpu_times[i]),
-                                               BC_BASIS_MEAN, .extra = true });
-    bc_reading_add_samples(reading, (BcValue){ name, "memory_usage_byte", "B", .extra = true },
-                           bc_member(result, "memory_usage_byte"));
+            bc_input_add(input,
+                         (BcValue){ name, cpu_times[i], "s", bc_member_number(result, cpu_times[i]),
+                                    BC_BASIS_MEAN, .extra = true });
+    bc_input_add_samples(input, (BcValue){ name, "memory_usage_byte", "B", .extra = true },
+                         bc_member(result, "memory_usage_byte"));
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    bc_document_rows(reading, "results", read_result, NULL);
+    bc_document_rows(input, "results", read_result, NULL);
 }
 
 static bool knows_json(const cJSON *outline)

@@ -17,7 +17,7 @@ struct BcLayout {
 /* One layout's place in a file. */
 typedef struct {
     const BcLayout *layout;
-    BcReading *reading;
+    BcInput *input;
     GHashTable *headings; /* field -> its latest text */
     GHashTable *groups;   /* the same for the current match */
     BcTable *table;
@@ -187,9 +187,8 @@ static bool find_number(const Row *row, const char *field, double *number)
 
     if (!text || bc_name_index(absent, text) >= 0)
         return false;
-    return row->table
-               ? bc_table_number(row->table, bc_table_column(row->table, field), number)
-               : bc_reading_number(row->reading, text, row->layout->spec.decimal_mark, number);
+    return row->table ? bc_table_number(row->table, bc_table_column(row->table, field), number)
+                      : bc_input_number(row->input, text, row->layout->spec.decimal_mark, number);
 }
 
 static void select_testbed(const Row *row)
@@ -199,9 +198,9 @@ static void select_testbed(const Row *row)
 
     if (slash)
         *slash = '\0';
-    bc_reading_select(row->reading,
-                      (BcRunKey){ .testbed = bc_gpu_testbed(slash ? testbed : NULL,
-                                                            slash ? slash + 1 : testbed) });
+    bc_input_select(row->input,
+                    (BcRunKey){ .testbed = bc_gpu_testbed(slash ? testbed : NULL,
+                                                          slash ? slash + 1 : testbed) });
 }
 
 static void read_row(const Row *row)
@@ -227,11 +226,11 @@ static void read_row(const Row *row)
         if (spec->failed && field_text(row, spec->failed)) {
             value.status = BC_STATUS_FAILED;
             value.note = "the program reports that it failed";
-            bc_reading_add(row->reading, value);
+            bc_input_add(row->input, value);
             return;
         }
         if (find_number(row, each->field, &value.value))
-            bc_reading_add(row->reading, value);
+            bc_input_add(row->input, value);
     }
 }
 
@@ -257,7 +256,7 @@ static void read_surroundings(const Row *row, const char *line)
     if (row->layout->heading && g_regex_match(row->layout->heading, line, 0, &match))
         keep_groups(row, match, row->headings);
     if (row->layout->failure && g_regex_match(row->layout->failure, line, 0, NULL))
-        bc_reading_crashed(row->reading);
+        bc_input_crashed(row->input);
 }
 
 static void read_matches(const Row *row, const char *line)
@@ -266,27 +265,27 @@ static void read_matches(const Row *row, const char *line)
     g_autoptr(GError) error = NULL;
 
     for (bool found = g_regex_match_full(row->layout->pattern, line, -1, 0, 0, &match, &error);
-         found && !row->reading->error; found = g_match_info_next(match, &error)) {
+         found && !row->input->error; found = g_match_info_next(match, &error)) {
         g_hash_table_remove_all(row->groups);
         keep_groups(row, match, row->groups);
         read_row(row);
     }
     if (error)
-        bc_reading_fail(row->reading, "the pattern backtracks too much on this line; simplify it");
+        bc_input_fail(row->input, "the pattern backtracks too much on this line; simplify it");
 }
 
 /* Shows the headings and failure lines up to @end to the layout. */
 static void catch_up(const Row *row, char *from, const char *end)
 {
-    BcReading *reading = row->reading;
-    char *next = reading->next;
-    const char *at = reading->at, *line;
+    BcInput *input = row->input;
+    char *next = input->next;
+    const char *at = input->at, *line;
 
-    reading->next = from;
-    while (reading->next < end && (line = bc_reading_next_line(reading)))
+    input->next = from;
+    while (input->next < end && (line = bc_input_next_line(input)))
         read_surroundings(row, line);
-    reading->next = next;
-    reading->at = at;
+    input->next = next;
+    input->at = at;
 }
 
 /* Between spaces any line of prose may have the right number of words, so numbers must be seen. */
@@ -304,15 +303,15 @@ static bool is_row(const Row *row)
 static bool read_table(Row *row)
 {
     g_auto(BcTable) table = { 0 };
-    BcReading *reading = row->reading;
-    char *seen = reading->next;
+    BcInput *input = row->input;
+    char *seen = input->next;
 
-    if (!bc_table_open(&table, reading, (const char *const *)row->layout->required->pdata))
+    if (!bc_table_open(&table, input, (const char *const *)row->layout->required->pdata))
         return false;
     table.decimal_mark = row->layout->spec.decimal_mark;
     row->table = &table;
-    for (; bc_table_next(&table); seen = reading->next) {
-        catch_up(row, seen, reading->next);
+    for (; bc_table_next(&table); seen = input->next) {
+        catch_up(row, seen, input->next);
         if (is_row(row))
             read_row(row);
     }
@@ -320,7 +319,7 @@ static bool read_table(Row *row)
     return true;
 }
 
-void bc_layout_read(const BcLayout *first, BcReading *reading)
+void bc_layout_read(const BcLayout *first, BcInput *input)
 {
     const BcLayout *unmet = NULL;
 
@@ -328,20 +327,20 @@ void bc_layout_read(const BcLayout *first, BcReading *reading)
         g_autoptr(GHashTable) headings =
             g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
         g_autoptr(GHashTable) groups = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
-        Row row = { layout, reading, headings, groups, NULL };
+        Row row = { layout, input, headings, groups, NULL };
 
-        reading->next = reading->text;
+        input->next = input->text;
         if (!layout->pattern && !read_table(&row))
             unmet = layout;
-        for (const char *line; layout->pattern && (line = bc_reading_next_line(reading));) {
+        for (const char *line; layout->pattern && (line = bc_input_next_line(input));) {
             read_surroundings(&row, line);
             read_matches(&row, line);
         }
     }
-    if (unmet && !reading->record) {
+    if (unmet && !input->record) {
         g_autofree char *titles = g_strjoinv("', '", (char **)unmet->required->pdata);
 
-        reading->at = reading->text;
-        bc_reading_fail(reading, "no line has the columns '%s'; check their spelling", titles);
+        input->at = input->text;
+        bc_input_fail(input, "no line has the columns '%s'; check their spelling", titles);
     }
 }

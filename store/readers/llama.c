@@ -79,7 +79,7 @@ static char *name_row(const cJSON *row)
     return g_string_free(name, false);
 }
 
-static void read_row(BcReading *reading, const cJSON *row, G_GNUC_UNUSED void *data)
+static void read_row(BcInput *input, const cJSON *row, G_GNUC_UNUSED void *data)
 {
     g_autofree char *name = name_row(row);
     const char *backends = bc_member_text(row, "backends");
@@ -87,15 +87,15 @@ static void read_row(BcReading *reading, const cJSON *row, G_GNUC_UNUSED void *d
     BcValue value = { name,          "t/s",       "t/s", bc_member_number(row, "avg_ts"),
                       BC_BASIS_MEAN, .main = true };
 
-    bc_reading_select(
-        reading, (BcRunKey){ .testbed = bc_gpu_testbed(backend, bc_member_text(row, "gpu_info")) });
-    bc_reading_add(reading, value);
-    bc_reading_add_samples(reading, value, bc_member(row, "samples_ts"));
+    bc_input_select(
+        input, (BcRunKey){ .testbed = bc_gpu_testbed(backend, bc_member_text(row, "gpu_info")) });
+    bc_input_add(input, value);
+    bc_input_add_samples(input, value, bc_member(row, "samples_ts"));
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    bc_document_rows(reading, NULL, read_row, NULL);
+    bc_document_rows(input, NULL, read_row, NULL);
 }
 
 static bool knows_json(const cJSON *outline)
@@ -123,11 +123,11 @@ static cJSON *row_as_json(const BcTable *table, double rate)
 
 static const char *const csv_titles[] = { "model_type", "n_prompt", "avg_ts", NULL };
 
-static void read_csv(BcReading *reading)
+static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
 
-    bc_table_open(&table, reading, csv_titles);
+    bc_table_open(&table, input, csv_titles);
     while (bc_table_next_whole(&table)) {
         double rate = NAN;
 
@@ -135,7 +135,7 @@ static void read_csv(BcReading *reading)
 
         g_autoptr(cJSON) row = row_as_json(&table, rate);
 
-        read_row(reading, row, NULL);
+        read_row(input, row, NULL);
     }
 }
 
@@ -160,27 +160,27 @@ static void read_markdown_row(BcTable *table, const char *device)
         cJSON_AddStringToObject(row, "backends", backend);
         cJSON_DeleteItemFromObject(row, "backend");
     }
-    read_row(table->reading, row, NULL);
+    read_row(table->input, row, NULL);
 }
 
 /* Each invocation prints a header of its own, and only the log names the device. */
-static void read_markdown(BcReading *reading)
+static void read_markdown(BcInput *input)
 {
     g_autoptr(GRegex) header = bc_regex(MARKDOWN_HEADER);
     g_autoptr(GRegex) card = bc_regex("^\\s*+(?|Device 0: ([^,]++),|ggml_vulkan: 0 = ([^(|]++))");
     g_auto(BcTable) table = { 0 };
     const char *device = NULL;
-    char *start = reading->next;
+    char *start = input->next;
 
-    for (const char *line; (line = bc_reading_next_line(reading)); start = reading->next) {
+    for (const char *line; (line = bc_input_next_line(input)); start = input->next) {
         g_auto(GStrv) found = bc_regex_groups(card, line);
 
         if (found) {
             device = bc_intern(found[1]);
         } else if (g_regex_match(header, line, 0, NULL)) {
-            reading->next = start;
-            bc_table_open_here(&table, reading, '|');
-        } else if (table.reading && line[strspn(line, " \t")] == '|') {
+            input->next = start;
+            bc_table_open_here(&table, input, '|');
+        } else if (table.input && line[strspn(line, " \t")] == '|') {
             bc_table_split_line(&table, start);
             read_markdown_row(&table, device);
         }

@@ -64,18 +64,18 @@ bool bc_number_parse(const char *text, char mark, double *number)
     return end > plain && !*end;
 }
 
-bool bc_reading_number(BcReading *reading, const char *text, char usual_mark, double *number)
+bool bc_input_number(BcInput *input, const char *text, char usual_mark, double *number)
 {
     char mark = bc_number_mark(text);
 
     if (!mark)
         mark = usual_mark;
     if (!bc_number_parse(text, (char)(mark ? mark : '.'), number))
-        bc_reading_fail(reading, "'%.60s' is not a number; write it like 1234.5", text);
+        bc_input_fail(input, "'%.60s' is not a number; write it like 1234.5", text);
     else if (!mark && strchr(text, ','))
-        bc_reading_fail(reading,
-                        "the comma in '%s' may be a decimal mark or may group thousands; write it "
-                        "like 1234.5",
-                        text);
-    return !reading->error;
+        bc_input_fail(input,
+                      "the comma in '%s' may be a decimal mark or may group thousands; write it "
+                      "like 1234.5",
+                      text);
+    return !input->error;
 }

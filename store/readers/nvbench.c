@@ -45,7 +45,7 @@ static void clear_cards(Cards *cards)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cards, clear_cards)
 
 /* A card's index is no part of a name, but two cards of one model in one file must stay apart. */
-static void select_card(BcReading *reading, Cards *cards, const char *id, const char *model,
+static void select_card(BcInput *input, Cards *cards, const char *id, const char *model,
                         GString *name)
 {
     gpointer testbed = (gpointer)bc_gpu_testbed("cuda", model), key = (gpointer)bc_intern(id);
@@ -58,7 +58,7 @@ static void select_card(BcReading *reading, Cards *cards, const char *id, const 
     }
     if (ordinal > 1)
         g_string_append_printf(name, " (card %u)", ordinal);
-    bc_reading_select(reading, (BcRunKey){ .testbed = testbed });
+    bc_input_select(input, (BcRunKey){ .testbed = testbed });
 }
 
 static BcValue describe(const char *name, size_t metric, bool main)
@@ -70,7 +70,7 @@ static BcValue describe(const char *name, size_t metric, bool main)
                       .basis = basis, .main = main,        .extra = !main };
 }
 
-static void add_skip(BcReading *reading, const char *name, const char *reason)
+static void add_skip(BcInput *input, const char *name, const char *reason)
 {
     BcValue value = describe(name, 1, true);
 
@@ -78,7 +78,7 @@ static void add_skip(BcReading *reading, const char *name, const char *reason)
     value.status = reason && g_str_has_prefix(reason, "Unexpected error") ? BC_STATUS_FAILED
                                                                           : BC_STATUS_SKIPPED;
     value.note = reason;
-    bc_reading_add(reading, value);
+    bc_input_add(input, value);
 }
 
 /* Collections are objects in one layout, and arrays of named elements in the others. */
@@ -101,33 +101,33 @@ static const cJSON *summary_field(const cJSON *summary, const char *name)
 }
 
 /* --jsonbin writes float32 times into a folder beside the JSON file. */
-static void add_side_file(BcReading *reading, BcValue value, const char *written)
+static void add_side_file(BcInput *input, BcValue value, const char *written)
 {
     g_autofree char *parent = g_path_get_dirname(written), *file = g_path_get_basename(written);
     g_autofree char *folder = g_path_get_basename(parent),
-                    *beside = g_path_get_dirname(reading->name);
+                    *beside = g_path_get_dirname(input->name);
     g_autofree char *path = g_build_filename(beside, folder, file, NULL);
     bool present = g_str_has_suffix(folder, "-bin") && g_file_test(path, G_FILE_TEST_IS_REGULAR);
     size_t size = 0;
     g_autofree char *bytes =
-        present ? bc_file_read(path, reading->side_bytes_left, &size, NULL) : NULL;
+        present ? bc_file_read(path, input->side_bytes_left, &size, NULL) : NULL;
 
     if (!bytes) {
-        bc_reading_warn(reading, "cannot read the samples in %s; the summary is used", path);
+        bc_input_warn(input, "cannot read the samples in %s; the summary is used", path);
         return;
     }
-    reading->side_bytes_left -= size;
+    input->side_bytes_left -= size;
     value.basis = BC_BASIS_SAMPLES;
     for (size_t at = 0; at + sizeof(float) <= size; at += sizeof(float)) {
         float seconds;
 
         memcpy(&seconds, bytes + at, sizeof seconds);
         value.value = seconds;
-        bc_reading_add(reading, value);
+        bc_input_add(input, value);
     }
 }
 
-static void read_summaries(BcReading *reading, const char *name, const cJSON *summaries)
+static void read_summaries(BcInput *input, const char *name, const cJSON *summaries)
 {
     const cJSON *side = find_named(summaries, "tag", "nv/json/bin:nv/cold/sample_times");
     const char *side_file = cJSON_GetStringValue(summary_field(side, "filename"));
@@ -141,13 +141,13 @@ static void read_summaries(BcReading *reading, const char *name, const cJSON *su
         if (!summary)
             continue;
         value.value = bc_item_number(summary_field(summary, "value"));
-        bc_reading_add(reading, value);
+        bc_input_add(input, value);
         if (first && side_file)
-            add_side_file(reading, value, side_file);
+            add_side_file(input, value, side_file);
         first = false;
     }
     if (first)
-        add_skip(reading, name, "it reports no time");
+        add_skip(input, name, "it reports no time");
 }
 
 static const char *item_text(const cJSON *item)
@@ -158,7 +158,7 @@ static const char *item_text(const cJSON *item)
     return bc_intern(text->str);
 }
 
-static void read_benchmark(BcReading *reading, const cJSON *benchmark, void *data)
+static void read_benchmark(BcInput *input, const cJSON *benchmark, void *data)
 {
     Cards *cards = data;
     const cJSON *states = bc_member(benchmark, "states"), *state;
@@ -175,26 +175,26 @@ static void read_benchmark(BcReading *reading, const cJSON *benchmark, void *dat
             axes = strchr(axes, ' ') ? strchr(axes, ' ') + 1 : NULL;
         if (axes && *axes)
             g_string_append_printf(name, " %s", axes);
-        select_card(reading, cards, id, g_hash_table_lookup(cards->models, id), name);
+        select_card(input, cards, id, g_hash_table_lookup(cards->models, id), name);
         if (cJSON_IsTrue(bc_member(state, "is_skipped")))
-            add_skip(reading, name->str, bc_member_text(state, "skip_reason"));
+            add_skip(input, name->str, bc_member_text(state, "skip_reason"));
         else
-            read_summaries(reading, name->str, bc_member(state, "summaries"));
-        if (reading->error)
+            read_summaries(input, name->str, bc_member(state, "summaries"));
+        if (input->error)
             return;
     }
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    g_autoptr(cJSON) devices = bc_document_member(reading, "devices");
+    g_autoptr(cJSON) devices = bc_document_member(input, "devices");
     g_auto(Cards) cards = new_cards();
     const cJSON *device;
 
     cJSON_ArrayForEach (device, devices)
         g_hash_table_insert(cards.models, (gpointer)item_text(bc_member(device, "id")),
                             (gpointer)bc_intern(bc_member_text(device, "name")));
-    bc_document_rows(reading, "benchmarks", read_benchmark, &cards);
+    bc_document_rows(input, "benchmarks", read_benchmark, &cards);
 }
 
 static bool knows_json(const cJSON *outline)
@@ -247,30 +247,30 @@ static void append_axes(const BcTable *table, GString *name)
     }
 }
 
-static void read_csv(BcReading *reading)
+static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
     g_auto(Cards) cards = new_cards();
 
-    bc_table_open(&table, reading, csv_titles);
+    bc_table_open(&table, input, csv_titles);
     while (bc_table_next_whole(&table)) {
         g_autoptr(GString) name = g_string_new(bc_table_text(&table, "Benchmark"));
         bool first = true;
 
         append_axes(&table, name);
-        select_card(reading, &cards, bc_table_text(&table, "Device"),
+        select_card(input, &cards, bc_table_text(&table, "Device"),
                     bc_table_text(&table, "Device Name"), name);
         for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++) {
             BcValue value = describe(name->str, i, first);
 
             if (metrics[i].title &&
                 bc_table_number(&table, bc_table_column(&table, metrics[i].title), &value.value)) {
-                bc_reading_add(reading, value);
+                bc_input_add(input, value);
                 first = false;
             }
         }
         if (first)
-            add_skip(reading, name->str, NULL);
+            add_skip(input, name->str, NULL);
     }
 }
 

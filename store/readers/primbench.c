@@ -6,7 +6,7 @@ typedef struct {
     bool dry;
 } Run;
 
-static void read_specialization(BcReading *reading, const cJSON *row, void *data)
+static void read_specialization(BcInput *input, const cJSON *row, void *data)
 {
     const Run *run = data;
     const char *own = bc_member_text(row, "name");
@@ -23,35 +23,35 @@ static void read_specialization(BcReading *reading, const cJSON *row, void *data
     } else if (cJSON_IsTrue(bc_member(row, "noise_timeout"))) {
         rate.note = "its noise did not settle in time";
     }
-    bc_reading_expect_new(reading, name, rate.metric);
-    bc_reading_add(reading, rate);
+    bc_input_expect_new(input, name, rate.metric);
+    bc_input_add(input, rate);
     if (!run->dry)
-        bc_reading_add(reading, (BcValue){ name, "items_per_second", "1/s",
-                                           bc_member_number(row, "items_per_second"), BC_BASIS_MEAN,
-                                           .extra = true });
+        bc_input_add(input, (BcValue){ name, "items_per_second", "1/s",
+                                       bc_member_number(row, "items_per_second"), BC_BASIS_MEAN,
+                                       .extra = true });
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    g_autoptr(cJSON) context = bc_document_member(reading, "context");
+    g_autoptr(cJSON) context = bc_document_member(input, "context");
     const cJSON *general = bc_member(context, "general"),
                 *settings = bc_member(context, "settings");
     const cJSON *backend = bc_member(general, "backend");
     const char *model = bc_member_text(bc_member(general, "gpu"), "name");
-    g_autofree char *identity = bc_reading_identity(reading, context);
+    g_autofree char *identity = bc_input_identity(input, context);
     Run run = { bc_member_text(general, "algorithm"), identity,
                 cJSON_IsTrue(bc_member(settings, "dry")) };
 
-    bc_reading_select(
-        reading, (BcRunKey){
-                     .testbed = bc_gpu_testbed(bc_member_text(backend, "name"),
-                                               model ? model : bc_member_text(general, "gpu_name")),
-                     .label = bc_member_text(general, "date"),
-                 });
-    bc_reading_set_date(reading, bc_member_text(general, "date"));
-    bc_reading_set_fact(reading, "driver", bc_member_text(backend, "driver_version"));
-    bc_reading_set_fact(reading, "toolkit", bc_member_text(backend, "runtime_version"));
-    bc_document_rows(reading, "specializations", read_specialization, &run);
+    bc_input_select(
+        input, (BcRunKey){
+                   .testbed = bc_gpu_testbed(bc_member_text(backend, "name"),
+                                             model ? model : bc_member_text(general, "gpu_name")),
+                   .label = bc_member_text(general, "date"),
+               });
+    bc_input_set_date(input, bc_member_text(general, "date"));
+    bc_input_set_fact(input, "driver", bc_member_text(backend, "driver_version"));
+    bc_input_set_fact(input, "toolkit", bc_member_text(backend, "runtime_version"));
+    bc_document_rows(input, "specializations", read_specialization, &run);
 }
 
 static bool knows_json(const cJSON *outline)

@@ -1,7 +1,7 @@
 /* pytest-benchmark JSON. */
 #include "store/readers/formats.h"
 
-static void read_benchmark(BcReading *reading, const cJSON *benchmark, G_GNUC_UNUSED void *data)
+static void read_benchmark(BcInput *input, const cJSON *benchmark, G_GNUC_UNUSED void *data)
 {
     const cJSON *stats = bc_member(benchmark, "stats"), *samples = bc_member(stats, "data");
     bool has_median = bc_member(stats, "median");
@@ -15,15 +15,15 @@ static void read_benchmark(BcReading *reading, const cJSON *benchmark, G_GNUC_UN
         .main = true,
     };
 
-    bc_reading_expect_new(reading, value.benchmark, value.metric);
-    bc_reading_add(reading, value);
+    bc_input_expect_new(input, value.benchmark, value.metric);
+    bc_input_add(input, value);
     if (cJSON_GetArraySize(samples) == bc_member_number(stats, "rounds"))
-        bc_reading_add_samples(reading, value, samples);
+        bc_input_add_samples(input, value, samples);
 }
 
-static void read_json(BcReading *reading)
+static void read_json(BcInput *input)
 {
-    bc_document_rows(reading, "benchmarks", read_benchmark, NULL);
+    bc_document_rows(input, "benchmarks", read_benchmark, NULL);
 }
 
 static bool knows_json(const cJSON *outline)

@@ -43,78 +43,77 @@ static gconstpointer find_json_format(const cJSON *outline, gconstpointer option
 }
 
 /* Reads every document of a known format. @fault gets the first syntax fault in any document. */
-static bool read_json(BcReading *reading, const char **fault)
+static bool read_json(BcInput *input, const char **fault)
 {
     bool known = false;
 
     /* Its entries would be taken for documents of their own. */
-    if (g_str_has_prefix(reading->text, "window."))
+    if (g_str_has_prefix(input->text, "window."))
         return false;
-    while (!(known && *fault) && bc_document_find(reading)) {
-        const BcFormatReader *format =
-            bc_document_sniff(reading, find_json_format, reading->options);
+    while (!(known && *fault) && bc_document_find(input)) {
+        const BcFormatReader *format = bc_document_sniff(input, find_json_format, input->options);
 
         if (format)
-            format->read(reading);
+            format->read(input);
         known |= format != NULL;
         if (!*fault)
-            *fault = reading->json_fault;
-        reading->json_fault = NULL;
+            *fault = input->json_fault;
+        input->json_fault = NULL;
     }
     if (known && *fault)
-        bc_document_report(reading, *fault);
+        bc_document_report(input, *fault);
     return known;
 }
 
-static void read_described(BcReading *reading, const BcLayoutSpec *specs)
+static void read_described(BcInput *input, const BcLayoutSpec *specs)
 {
     g_autoptr(BcLayout) layout = bc_layout_new(specs, NULL);
 
     while ((++specs)->values)
         bc_layout_append(layout, bc_layout_new(specs, NULL));
-    bc_layout_read(layout, reading);
+    bc_layout_read(layout, input);
 }
 
-static bool read_text(BcReading *reading)
+static bool read_text(BcInput *input)
 {
-    reading->next = reading->text;
+    input->next = input->text;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const BcFormatReader *format = formats[i];
 
-        if (format->knows_json || !is_allowed(format, reading->options) ||
-            !(format->titles ? bc_table_exists(reading, format->titles)
-                             : bc_reading_matches(reading, format->signature)))
+        if (format->knows_json || !is_allowed(format, input->options) ||
+            !(format->titles ? bc_table_exists(input, format->titles)
+                             : bc_input_matches(input, format->signature)))
             continue;
-        reading->at = reading->text;
+        input->at = input->text;
         if (format->layouts)
-            read_described(reading, format->layouts);
+            read_described(input, format->layouts);
         else
-            format->read(reading);
+            format->read(input);
         return true;
     }
     return false;
 }
 
-static void explain_unknown(BcReading *reading, const char *json_fault)
+static void explain_unknown(BcInput *input, const char *json_fault)
 {
-    const char *first = reading->text + strspn(reading->text, " \t\n"), *invalid;
+    const char *first = input->text + strspn(input->text, " \t\n"), *invalid;
 
     if (json_fault && (*first == '{' || *first == '[')) {
-        bc_document_report(reading, json_fault);
+        bc_document_report(input, json_fault);
         return;
     }
-    reading->at = reading->text;
+    input->at = input->text;
     if (!*first) {
-        bc_reading_fail(reading, "it is empty; did the benchmark run?");
-    } else if (!g_utf8_validate(reading->text, -1, &invalid)) {
-        reading->at = invalid;
-        bc_reading_fail(reading, "not UTF-8 text; save the results as UTF-8");
-    } else if (reading->options->format) {
-        bc_reading_fail(reading, "no results in the format '%s'; leave it unnamed to detect it",
-                        reading->options->format);
+        bc_input_fail(input, "it is empty; did the benchmark run?");
+    } else if (!g_utf8_validate(input->text, -1, &invalid)) {
+        input->at = invalid;
+        bc_input_fail(input, "not UTF-8 text; save the results as UTF-8");
+    } else if (input->options->format) {
+        bc_input_fail(input, "no results in the format '%s'; leave it unnamed to detect it",
+                      input->options->format);
     } else {
-        bc_reading_fail(reading, "no results in a known format; write CSV with the columns "
-                                 "benchmark,value,unit, or describe the layout in benchctl.yml");
+        bc_input_fail(input, "no results in a known format; write CSV with the columns "
+                             "benchmark,value,unit, or describe the layout in benchctl.yml");
     }
 }
 
@@ -142,26 +141,26 @@ static bool check_size(const char *name, size_t size, GError **error)
 static GPtrArray *read_content(const char *name, char *text, size_t size,
                                const BcReadOptions *options, GError **error)
 {
-    g_auto(BcReading) reading = { 0 };
+    g_auto(BcInput) input = { 0 };
     const char *json_fault = NULL;
 
-    bc_reading_init(&reading, name, text, size, options);
+    bc_input_init(&input, name, text, size, options);
     if (!check_format(options, error))
         return NULL;
     if (options->layout)
-        bc_layout_read(options->layout, &reading);
-    else if (!read_json(&reading, &json_fault) && !read_text(&reading))
-        explain_unknown(&reading, json_fault);
-    return bc_reading_finish(&reading, error);
+        bc_layout_read(options->layout, &input);
+    else if (!read_json(&input, &json_fault) && !read_text(&input))
+        explain_unknown(&input, json_fault);
+    return bc_input_finish(&input, error);
 }
 
 static GPtrArray *read_folder(const char *path, const BcReadOptions *options, GError **error)
 {
-    g_auto(BcReading) reading = { 0 };
+    g_auto(BcInput) input = { 0 };
 
-    bc_reading_init(&reading, path, g_strdup(""), 0, options);
-    bc_criterion_read_folder(&reading, path);
-    return bc_reading_finish(&reading, error);
+    bc_input_init(&input, path, g_strdup(""), 0, options);
+    bc_criterion_read_folder(&input, path);
+    return bc_input_finish(&input, error);
 }
 
 GPtrArray *bc_read_bytes(const char *name, GBytes *content, const BcReadOptions *options,

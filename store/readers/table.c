@@ -87,19 +87,19 @@ char *bc_table_split_line(BcTable *table, char *start)
     return split(table, start, start + strcspn(start, "\n"));
 }
 
-void bc_table_open_here(BcTable *table, BcReading *reading, char separator)
+void bc_table_open_here(BcTable *table, BcInput *input, char separator)
 {
     bc_table_clear(table);
     *table = (BcTable){
-        .reading = reading,
+        .input = input,
         .separator = separator,
         .titles = g_ptr_array_new_with_free_func(g_free),
         .cells = g_ptr_array_new(),
         .buffer = g_string_new(NULL),
     };
-    reading->at = reading->next;
-    reading->next = bc_table_split_line(table, reading->next);
-    table->body = reading->next;
+    input->at = input->next;
+    input->next = bc_table_split_line(table, input->next);
+    table->body = input->next;
     for (guint i = 0; i < table->cells->len; i++)
         g_ptr_array_add(table->titles, g_strdup(table->cells->pdata[i]));
     while (table->titles->len > 1 && !bc_table_cell(table, (int)table->titles->len - 1))
@@ -116,10 +116,10 @@ static bool mentions(const char *line, const char *title)
     return false;
 }
 
-bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles)
+bool bc_table_open(BcTable *table, BcInput *input, const char *const *titles)
 {
-    for (const char *line; (line = bc_reading_next_line(reading));) {
-        char *start = reading->text + (reading->at - reading->text);
+    for (const char *line; (line = bc_input_next_line(input));) {
+        char *start = input->text + (input->at - input->text);
         const char *const *title = titles;
 
         while (*title && mentions(line, *title))
@@ -129,8 +129,8 @@ bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles
 
             if (!strchr(line, *separator) && *separator != ' ')
                 continue;
-            reading->next = start;
-            bc_table_open_here(table, reading, *separator);
+            input->next = start;
+            bc_table_open_here(table, input, *separator);
             while (*found && bc_table_column(table, *found) >= 0)
                 found++;
             if (!*found)
@@ -142,22 +142,22 @@ bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles
 
 void bc_table_clear(BcTable *table)
 {
-    if (!table->reading)
+    if (!table->input)
         return;
     g_ptr_array_unref(table->titles);
     g_ptr_array_unref(table->cells);
     g_string_free(table->buffer, true);
     g_free(table->marks);
-    table->reading = NULL;
+    table->input = NULL;
 }
 
-bool bc_table_exists(BcReading *reading, const char *const *titles)
+bool bc_table_exists(BcInput *input, const char *const *titles)
 {
     g_auto(BcTable) table = { 0 };
-    char *start = reading->next;
-    bool exists = bc_table_open(&table, reading, titles);
+    char *start = input->next;
+    bool exists = bc_table_open(&table, input, titles);
 
-    reading->next = start;
+    input->next = start;
     return exists;
 }
 
@@ -205,22 +205,22 @@ static bool is_filler(const BcTable *table)
 
 bool bc_table_next(BcTable *table)
 {
-    BcReading *reading = table->reading;
+    BcInput *input = table->input;
 
     if (table->titles->len > BC_MAX_COLUMNS)
-        bc_reading_fail(reading, "more columns than the limit of %d", BC_MAX_COLUMNS);
-    while (!reading->error && reading->next < reading->end) {
-        reading->at = reading->next;
-        reading->next = split(table, reading->next, reading->end);
+        bc_input_fail(input, "more columns than the limit of %d", BC_MAX_COLUMNS);
+    while (!input->error && input->next < input->end) {
+        input->at = input->next;
+        input->next = split(table, input->next, input->end);
         if (is_filler(table))
             continue;
 
         bool is_short = table->cells->len < table->titles->len;
 
-        table->ragged |= is_short && reading->next[-1] == '\n' && table->cells->len > 1;
-        if (!is_short || reading->next[-1] == '\n' || table->ragged)
+        table->ragged |= is_short && input->next[-1] == '\n' && table->cells->len > 1;
+        if (!is_short || input->next[-1] == '\n' || table->ragged)
             return true;
-        bc_reading_cut_off(reading);
+        bc_input_cut_off(input);
     }
     return false;
 }
@@ -250,12 +250,12 @@ bool bc_table_check_row(const BcTable *table)
     if (bc_table_row_fits(table))
         return true;
     if (table->cells->len > table->titles->len)
-        bc_reading_fail(table->reading,
-                        "more cells than the header has; quote names and numbers that hold a '%c'",
-                        table->separator);
+        bc_input_fail(table->input,
+                      "more cells than the header has; quote names and numbers that hold a '%c'",
+                      table->separator);
     else if (table->cells->len > 1)
-        bc_reading_warn(table->reading, "the line is left out: it has %u cells, and the header %u",
-                        table->cells->len, table->titles->len);
+        bc_input_warn(table->input, "the line is left out: it has %u cells, and the header %u",
+                      table->cells->len, table->titles->len);
     return false;
 }
 
@@ -278,7 +278,7 @@ static char *find_marks(const BcTable *table)
     double number;
 
     for (char *at = table->body; has_commas && *at;) {
-        at = split(&scan, at, table->reading->end);
+        at = split(&scan, at, table->input->end);
         for (guint i = 0; i < MIN(scan.cells->len, table->titles->len); i++) {
             char mark = (char)(marks[i] ? 0 : bc_number_mark(scan.cells->pdata[i]));
 
@@ -307,5 +307,5 @@ bool bc_table_number(BcTable *table, int column, double *number)
         if (!mark && table->separator == ';' && strchr(cell, ','))
             mark = ',';
     }
-    return bc_reading_number(table->reading, cell, mark, number);
+    return bc_input_number(table->input, cell, mark, number);
 }

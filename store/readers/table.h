@@ -1,10 +1,10 @@
 /* Rows under a header, split by commas, semicolons, tabs, bars or spaces. */
 #pragma once
 
-#include "store/readers/reading.h"
+#include "store/readers/input.h"
 
 typedef struct {
-    BcReading *reading;
+    BcInput *input;
     char separator;
     char decimal_mark; /* may be set after opening; 0 lets each column's numbers tell */
     GPtrArray *titles; /* of char * */
@@ -18,15 +18,15 @@ typedef struct {
 } BcTable;
 
 /* Moves past the next line that has all of @titles (ended by NULL). Fails nothing if none has. */
-bool bc_table_open(BcTable *table, BcReading *reading, const char *const *titles);
+bool bc_table_open(BcTable *table, BcInput *input, const char *const *titles);
 
 /* Takes the next line as the header. */
-void bc_table_open_here(BcTable *table, BcReading *reading, char separator);
+void bc_table_open_here(BcTable *table, BcInput *input, char separator);
 void bc_table_clear(BcTable *table);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcTable, bc_table_clear)
 
 /* Whether bc_table_open would succeed. */
-bool bc_table_exists(BcReading *reading, const char *const *titles);
+bool bc_table_exists(BcInput *input, const char *const *titles);
 
 /* The column's position, or -1. Letter case and a unit in brackets are ignored. */
 int bc_table_column(const BcTable *table, const char *title);
@@ -36,7 +36,7 @@ const char *bc_title_unit(const char *title);
 
 /*
  * Moves to the next row, past empty rows, rules and repeated headers. A last row that was cut
- * short ends the table and marks the reading.
+ * short ends the table and marks the input.
  */
 bool bc_table_next(BcTable *table);
 
@@ -49,12 +49,12 @@ char *bc_table_split_line(BcTable *table, char *start);
 /* Whether the row has a cell for each title and no more; other lines may be a program's log. */
 bool bc_table_row_fits(const BcTable *table);
 
-/* The same, but a longer row fails the reading, and a shorter one gets a warning. */
+/* The same, but a longer row fails the input, and a shorter one gets a warning. */
 bool bc_table_check_row(const BcTable *table);
 
 /* NULL if the cell is empty or there is no such column. */
 const char *bc_table_cell(const BcTable *table, int column);
 const char *bc_table_text(const BcTable *table, const char *title);
 
-/* False for an empty cell. A cell that is no number also fails the reading. */
+/* False for an empty cell. A cell that is no number also fails the input. */
 bool bc_table_number(BcTable *table, int column, double *number);

@@ -39,12 +39,12 @@ static guint count_keys(char **titles, const GPtrArray *rows, const char **unit)
 }
 
 /* Each of @rows has a cell for each of the two or more @titles. */
-static void read_rows(BcReading *reading, const char *plot, char **titles, const GPtrArray *rows)
+static void read_rows(BcInput *input, const char *plot, char **titles, const GPtrArray *rows)
 {
     const char *unit;
     guint keys = count_keys(titles, rows, &unit);
 
-    for (guint row = 0; row < rows->len && !reading->error; row++) {
+    for (guint row = 0; row < rows->len && !input->error; row++) {
         char **cells = rows->pdata[row], buffer[G_ASCII_DTOSTR_BUF_SIZE];
         g_autoptr(GString) sizes = g_string_new(NULL);
         double number = NAN;
@@ -63,11 +63,10 @@ static void read_rows(BcReading *reading, const char *plot, char **titles, const
 
             /* NaN stands for a size that the provider does not support. */
             bool measured =
-                *cells[i] && bc_reading_number(reading, cells[i], '.', &number) && !isnan(number);
+                *cells[i] && bc_input_number(input, cells[i], '.', &number) && !isnan(number);
 
-            bc_reading_add(reading,
-                           (BcValue){ name, "value", unit, number, .main = true,
-                                      .status = measured ? BC_STATUS_OK : BC_STATUS_SKIPPED });
+            bc_input_add(input, (BcValue){ name, "value", unit, number, .main = true,
+                                           .status = measured ? BC_STATUS_OK : BC_STATUS_SKIPPED });
         }
     }
 }
@@ -81,19 +80,19 @@ static char **copy_cells(const GPtrArray *cells, guint count)
     return copy;
 }
 
-static void read_csv(BcReading *reading)
+static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
 
-    bc_table_open_here(&table, reading, ',');
+    bc_table_open_here(&table, input, ',');
 
     g_auto(GStrv) titles = copy_cells(table.titles, table.titles->len);
 
     while (rows->len <= BC_MAX_RESULTS && bc_table_next_whole(&table))
         g_ptr_array_add(rows, copy_cells(table.cells, table.titles->len));
     if (table.titles->len > 1)
-        read_rows(reading, NULL, titles, rows);
+        read_rows(input, NULL, titles, rows);
 }
 
 const BcFormatReader bc_triton_csv = {
@@ -105,40 +104,39 @@ const BcFormatReader bc_triton_csv = {
 #define PLOT "[^\\n]++(?<=:)\\n {2,}+[A-Za-z_][^\\n]*+\\n0 ++\\S"
 
 /* Titles may hold single spaces. A row begins with its number. */
-static void read_plot(BcReading *reading, const char *plot)
+static void read_plot(BcInput *input, const char *plot)
 {
     g_auto(GStrv) titles =
-        g_regex_split_simple(" {2,}+", g_strchug(bc_reading_next_line(reading)), G_REGEX_RAW, 0);
+        g_regex_split_simple(" {2,}+", g_strchug(bc_input_next_line(input)), G_REGEX_RAW, 0);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     guint columns = g_strv_length(titles);
 
-    while (columns > 1 && rows->len <= BC_MAX_RESULTS && !reading->error &&
-           g_ascii_isdigit(*reading->next) &&
-           g_ascii_strtoull(reading->next, NULL, 10) == rows->len) {
+    while (columns > 1 && rows->len <= BC_MAX_RESULTS && !input->error &&
+           g_ascii_isdigit(*input->next) && g_ascii_strtoull(input->next, NULL, 10) == rows->len) {
         g_autoptr(GPtrArray) cells = g_ptr_array_new();
-        char *line = bc_reading_next_line(reading);
+        char *line = bc_input_next_line(input);
 
         bc_next_word(&line);
         for (char *word; (word = bc_next_word(&line));)
             g_ptr_array_add(cells, word);
         if (cells->len != columns || g_strv_contains((const char *const *)titles, "..."))
-            bc_reading_fail(reading, "the printed table does not fit its header; give perf_report "
-                                     "a save_path, and read its CSV");
+            bc_input_fail(input, "the printed table does not fit its header; give perf_report "
+                                 "a save_path, and read its CSV");
         else
             g_ptr_array_add(rows, copy_cells(cells, columns));
     }
     if (rows->len > 0)
-        read_rows(reading, plot, titles, rows);
+        read_rows(input, plot, titles, rows);
 }
 
-static void read_console(BcReading *reading)
+static void read_console(BcInput *input)
 {
-    for (char *line; (line = bc_reading_next_line(reading));) {
-        if (g_str_has_suffix(line, ":") && g_str_has_prefix(reading->next, "  ") &&
-            g_str_has_prefix(reading->next + strcspn(reading->next, "\n"), "\n0 ")) {
+    for (char *line; (line = bc_input_next_line(input));) {
+        if (g_str_has_suffix(line, ":") && g_str_has_prefix(input->next, "  ") &&
+            g_str_has_prefix(input->next + strcspn(input->next, "\n"), "\n0 ")) {
             g_autofree char *plot = g_strndup(line, strlen(line) - 1);
 
-            read_plot(reading, plot);
+            read_plot(input, plot);
         }
     }
 }

@@ -1,5 +1,5 @@
 /* Collects what a reader hands in, into records. */
-#include "store/readers/reading.h"
+#include "store/readers/input.h"
 
 #include "store/limits.h"
 #include "store/units.h"
@@ -23,55 +23,54 @@ static gboolean equal_runs(gconstpointer a, gconstpointer b)
            left->label == right->label;
 }
 
-static bool check_name(BcReading *reading, const char *name)
+static bool check_name(BcInput *input, const char *name)
 {
     if (name && strlen(name) > BC_MAX_NAME_BYTES)
-        bc_reading_fail(reading, "'%.40s...' is longer than the limit of %d bytes; shorten it",
-                        name, BC_MAX_NAME_BYTES);
+        bc_input_fail(input, "'%.40s...' is longer than the limit of %d bytes; shorten it", name,
+                      BC_MAX_NAME_BYTES);
     else if (name && !g_utf8_validate(name, -1, NULL))
-        bc_reading_fail(reading, "'%s' is not UTF-8 text; save the file as UTF-8", name);
-    return !reading->error;
+        bc_input_fail(input, "'%s' is not UTF-8 text; save the file as UTF-8", name);
+    return !input->error;
 }
 
 /* Histories repeat one run's names on thousands of rows, and comparing is cheaper than interning.
  */
-static const char *intern_unless_same(BcReading *reading, const char *text, const char *last)
+static const char *intern_unless_same(BcInput *input, const char *text, const char *last)
 {
     if (!text || !*text)
         return NULL;
     if (last && strcmp(text, last) == 0)
         return last;
-    return check_name(reading, text) ? bc_intern(text) : NULL;
+    return check_name(input, text) ? bc_intern(text) : NULL;
 }
 
-BcRecord *bc_reading_select(BcReading *reading, BcRunKey key)
+BcRecord *bc_input_select(BcInput *input, BcRunKey key)
 {
     static const BcRecord none;
-    const BcRecord *last = reading->record ? reading->record : &none;
+    const BcRecord *last = input->record ? input->record : &none;
     const BcRecord run = {
-        .cell.suite = intern_unless_same(reading, key.suite, last->cell.suite),
-        .cell.variant = intern_unless_same(reading, key.variant, last->cell.variant),
-        .cell.testbed = intern_unless_same(reading, key.testbed, last->cell.testbed),
-        .commit = intern_unless_same(reading, key.commit, last->commit),
-        .label = intern_unless_same(reading, key.label, last->label),
+        .cell.suite = intern_unless_same(input, key.suite, last->cell.suite),
+        .cell.variant = intern_unless_same(input, key.variant, last->cell.variant),
+        .cell.testbed = intern_unless_same(input, key.testbed, last->cell.testbed),
+        .commit = intern_unless_same(input, key.commit, last->commit),
+        .label = intern_unless_same(input, key.label, last->label),
     };
 
-    if (!reading->records_by_key)
-        reading->records_by_key = g_hash_table_new(hash_run, equal_runs);
-    reading->record = g_hash_table_lookup(reading->records_by_key, &run);
-    if (reading->record)
-        return reading->record;
+    if (!input->records_by_key)
+        input->records_by_key = g_hash_table_new(hash_run, equal_runs);
+    input->record = g_hash_table_lookup(input->records_by_key, &run);
+    if (input->record)
+        return input->record;
 
-    if (reading->records->len == BC_MAX_RUNS_IN_FILE)
-        bc_reading_fail(reading, "more runs than the limit of %d; split the file",
-                        BC_MAX_RUNS_IN_FILE);
-    reading->record = bc_record_new();
-    reading->record->cell = run.cell;
-    reading->record->commit = run.commit;
-    reading->record->label = run.label;
-    g_ptr_array_add(reading->records, reading->record);
-    g_hash_table_add(reading->records_by_key, reading->record);
-    return reading->record;
+    if (input->records->len == BC_MAX_RUNS_IN_FILE)
+        bc_input_fail(input, "more runs than the limit of %d; split the file", BC_MAX_RUNS_IN_FILE);
+    input->record = bc_record_new();
+    input->record->cell = run.cell;
+    input->record->commit = run.commit;
+    input->record->label = run.label;
+    g_ptr_array_add(input->records, input->record);
+    g_hash_table_add(input->records_by_key, input->record);
+    return input->record;
 }
 
 static bool is_fit(const char *text)
@@ -79,19 +78,19 @@ static bool is_fit(const char *text)
     return text && strlen(text) <= BC_MAX_NAME_BYTES && g_utf8_validate(text, -1, NULL);
 }
 
-void bc_reading_set_fact(BcReading *reading, const char *fact, const char *text)
+void bc_input_set_fact(BcInput *input, const char *fact, const char *text)
 {
     if (is_fit(fact) && is_fit(text))
-        bc_record_set_fact(reading->record, fact, text);
+        bc_record_set_fact(input->record, fact, text);
 }
 
-void bc_reading_set_date(BcReading *reading, const char *iso8601)
+void bc_input_set_date(BcInput *input, const char *iso8601)
 {
     g_autoptr(GTimeZone) utc = g_time_zone_new_utc();
     g_autoptr(GDateTime) date = iso8601 ? g_date_time_new_from_iso8601(iso8601, utc) : NULL;
 
     if (date)
-        reading->record->started = MAX(g_date_time_to_unix(date), 0) * G_USEC_PER_SEC;
+        input->record->started = MAX(g_date_time_to_unix(date), 0) * G_USEC_PER_SEC;
 }
 
 const char *bc_gpu_testbed(const char *backend, const char *model)
@@ -105,36 +104,35 @@ const char *bc_gpu_testbed(const char *backend, const char *model)
     return bc_testbed_name(g_str_equal(lower, "rocm") ? "hip" : lower, model, NULL, 0);
 }
 
-static const BcUnit *find_unit(BcReading *reading, const char *spelling)
+static const BcUnit *find_unit(BcInput *input, const char *spelling)
 {
     if (!spelling)
-        spelling = reading->options->unit ? reading->options->unit : "";
+        spelling = input->options->unit ? input->options->unit : "";
 
-    BcUnit *unit = g_hash_table_lookup(reading->units, spelling);
+    BcUnit *unit = g_hash_table_lookup(input->units, spelling);
 
-    if (!unit && check_name(reading, spelling)) {
+    if (!unit && check_name(input, spelling)) {
         unit = g_new(BcUnit, 1);
         *unit = bc_unit_parse(spelling);
-        g_hash_table_insert(reading->units, g_strdup(spelling), unit);
+        g_hash_table_insert(input->units, g_strdup(spelling), unit);
     }
     return unit;
 }
 
-static BcBetter find_direction(const BcReading *reading, const BcValue *value, const BcUnit *unit)
+static BcBetter find_direction(const BcInput *input, const BcValue *value, const BcUnit *unit)
 {
     if (value->better)
         return value->better;
-    return value->extra ? unit->better : bc_unit_direction(unit, reading->options->better);
+    return value->extra ? unit->better : bc_unit_direction(unit, input->options->better);
 }
 
-static BcResult *find_result(BcReading *reading, const BcValue *value, const BcUnit *unit)
+static BcResult *find_result(BcInput *input, const BcValue *value, const BcUnit *unit)
 {
-    BcRecord *record =
-        reading->record ? reading->record : bc_reading_select(reading, (BcRunKey){ 0 });
+    BcRecord *record = input->record ? input->record : bc_input_select(input, (BcRunKey){ 0 });
     guint known = record->results->len;
 
     if (!value->benchmark || !*value->benchmark || !value->metric || !*value->metric) {
-        bc_reading_fail(reading, "a result has no name; give it one");
+        bc_input_fail(input, "a result has no name; give it one");
         return NULL;
     }
 
@@ -149,17 +147,17 @@ static BcResult *find_result(BcReading *reading, const BcValue *value, const BcU
     }
     if (result->n_samples == 0) {
         result->measure.unit = unit->base;
-        result->measure.better = find_direction(reading, value, unit);
+        result->measure.better = find_direction(input, value, unit);
         result->measure.gated = !value->extra;
     }
     if (record->results->len > BC_MAX_RESULTS)
-        bc_reading_fail(reading, "more series than the limit of %d for a run; split the suite",
-                        BC_MAX_RESULTS);
-    if (record->results->len > known && check_name(reading, value->benchmark))
-        check_name(reading, value->metric);
+        bc_input_fail(input, "more series than the limit of %d for a run; split the suite",
+                      BC_MAX_RESULTS);
+    if (record->results->len > known && check_name(input, value->benchmark))
+        check_name(input, value->metric);
     if (value->main)
-        g_hash_table_add(reading->mains, result);
-    return reading->error ? NULL : result;
+        g_hash_table_add(input->mains, result);
+    return input->error ? NULL : result;
 }
 
 static void add_number(BcResult *result, double number, BcBasis basis)
@@ -184,9 +182,9 @@ static const char *intern_note(const char *note)
     return bc_intern(valid);
 }
 
-BcResult *bc_reading_add(BcReading *reading, BcValue value)
+BcResult *bc_input_add(BcInput *input, BcValue value)
 {
-    const BcUnit *unit = reading->error ? NULL : find_unit(reading, value.unit);
+    const BcUnit *unit = input->error ? NULL : find_unit(input, value.unit);
 
     if (!unit)
         return NULL;
@@ -194,16 +192,16 @@ BcResult *bc_reading_add(BcReading *reading, BcValue value)
     double number = bc_unit_to_base(unit, value.value);
 
     if (!value.status && !isfinite(number)) {
-        bc_reading_warn(reading, "%.200s of %.200s is not a finite number%s",
-                        value.metric ? value.metric : "", value.benchmark ? value.benchmark : "",
-                        value.extra ? ", and is left out" : "");
+        bc_input_warn(input, "%.200s of %.200s is not a finite number%s",
+                      value.metric ? value.metric : "", value.benchmark ? value.benchmark : "",
+                      value.extra ? ", and is left out" : "");
         if (value.extra)
             return NULL;
         value.status = BC_STATUS_FAILED;
         value.note = "its value is not a finite number";
     }
 
-    BcResult *result = find_result(reading, &value, unit);
+    BcResult *result = find_result(input, &value, unit);
 
     if (!result)
         return NULL;
@@ -214,30 +212,30 @@ BcResult *bc_reading_add(BcReading *reading, BcValue value)
     if (value.note && value.status == result->status)
         result->note = intern_note(value.note);
 
-    if (reading->options->matches && value.status == BC_STATUS_OK) {
-        BcMatch match = { bc_reading_line_number(reading), result->measure.benchmark,
+    if (input->options->matches && value.status == BC_STATUS_OK) {
+        BcMatch match = { bc_input_line_number(input), result->measure.benchmark,
                           result->measure.metric, unit->base, number };
 
-        g_array_append_val(reading->options->matches, match);
+        g_array_append_val(input->options->matches, match);
     }
     return result;
 }
 
-void bc_reading_expect_new(BcReading *reading, const char *benchmark, const char *metric)
+void bc_input_expect_new(BcInput *input, const char *benchmark, const char *metric)
 {
     const BcResult *result =
-        reading->record ? bc_record_find(reading->record, benchmark, metric) : NULL;
+        input->record ? bc_record_find(input->record, benchmark, metric) : NULL;
 
     if (result && result->n_samples > 0)
-        bc_reading_warn(reading,
-                        "%s appears again, and is not a repetition; the values are pooled until "
-                        "each benchmark has a name of its own",
-                        benchmark);
+        bc_input_warn(input,
+                      "%s appears again, and is not a repetition; the values are pooled until "
+                      "each benchmark has a name of its own",
+                      benchmark);
 }
 
 /* Until here, `gated` marks the candidates. The reader's choice wins, then a time, then an only
  * one. */
-static void choose_gated(const BcReading *reading, BcRecord *record)
+static void choose_gated(const BcInput *input, BcRecord *record)
 {
     typedef struct {
         BcResult *best;
@@ -257,7 +255,7 @@ static void choose_gated(const BcReading *reading, BcRecord *record)
 
         Choice *choice = g_hash_table_lookup(by_benchmark, result->measure.benchmark);
         int rank =
-            g_hash_table_contains(reading->mains, result) ? 2 : result->measure.unit == seconds;
+            g_hash_table_contains(input->mains, result) ? 2 : result->measure.unit == seconds;
 
         if (!choice) {
             choice = &choices[i];
@@ -292,28 +290,28 @@ static bool settle_values(BcRecord *record)
     return measured;
 }
 
-GPtrArray *bc_reading_finish(BcReading *reading, GError **error)
+GPtrArray *bc_input_finish(BcInput *input, GError **error)
 {
     bool measured = false;
 
-    if (reading->error) {
-        g_propagate_error(error, g_steal_pointer(&reading->error));
+    if (input->error) {
+        g_propagate_error(error, g_steal_pointer(&input->error));
         return NULL;
     }
-    if (reading->records->len == 0)
-        bc_reading_select(reading, (BcRunKey){ 0 });
-    for (guint i = 0; i < reading->records->len; i++) {
-        choose_gated(reading, reading->records->pdata[i]);
-        measured |= settle_values(reading->records->pdata[i]);
+    if (input->records->len == 0)
+        bc_input_select(input, (BcRunKey){ 0 });
+    for (guint i = 0; i < input->records->len; i++) {
+        choose_gated(input, input->records->pdata[i]);
+        measured |= settle_values(input->records->pdata[i]);
     }
-    for (guint i = 0; i < reading->records->len; i++) {
-        BcRecord *record = reading->records->pdata[i];
+    for (guint i = 0; i < input->records->len; i++) {
+        BcRecord *record = input->records->pdata[i];
 
         /* In a history, only the run that was being read is at fault. */
-        if (record->commit && record != reading->record)
+        if (record->commit && record != input->record)
             continue;
-        record->outcome = reading->outcome || measured ? reading->outcome : BC_OUTCOME_NO_RESULTS;
-        record->message = reading->message;
+        record->outcome = input->outcome || measured ? input->outcome : BC_OUTCOME_NO_RESULTS;
+        record->message = input->message;
     }
-    return g_steal_pointer(&reading->records);
+    return g_steal_pointer(&input->records);
 }

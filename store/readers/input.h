@@ -25,27 +25,27 @@ typedef struct {
     GString *line;
     const char *counted;
     guint line_number, warnings;
-} BcReading;
+} BcInput;
 
 /* Takes @text, which is @size bytes and a NUL. */
-void bc_reading_init(BcReading *reading, const char *name, char *text, size_t size,
-                     const BcReadOptions *options);
-void bc_reading_clear(BcReading *reading);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcReading, bc_reading_clear)
+void bc_input_init(BcInput *input, const char *name, char *text, size_t size,
+                   const BcReadOptions *options);
+void bc_input_clear(BcInput *input);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcInput, bc_input_clear)
 
 /* Returns a copy of the next line without its trailing space, valid until the next call. */
-char *bc_reading_next_line(BcReading *reading);
-guint bc_reading_line_number(BcReading *reading);
+char *bc_input_next_line(BcInput *input);
+guint bc_input_line_number(BcInput *input);
 
 /* Whether the text has a match of @pattern, in which ^ and $ stand for the ends of a line. */
-bool bc_reading_matches(const BcReading *reading, const char *pattern);
+bool bc_input_matches(const BcInput *input, const char *pattern);
 
-void bc_reading_fail(BcReading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
-void bc_reading_warn(BcReading *reading, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void bc_input_fail(BcInput *input, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void bc_input_warn(BcInput *input, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The program did not finish. Its values are kept, and the run counts as broken. */
-void bc_reading_cut_off(BcReading *reading);
-void bc_reading_crashed(BcReading *reading);
+void bc_input_cut_off(BcInput *input);
+void bc_input_crashed(BcInput *input);
 
 /* Which run a value belongs to. Any of it may be NULL. */
 typedef struct {
@@ -53,11 +53,11 @@ typedef struct {
 } BcRunKey;
 
 /* Sends the values that follow to that run's record, and returns it. */
-BcRecord *bc_reading_select(BcReading *reading, BcRunKey key);
+BcRecord *bc_input_select(BcInput *input, BcRunKey key);
 
 /* These speak of the selected run. Text that is absent or unfit is ignored. */
-void bc_reading_set_fact(BcReading *reading, const char *fact, const char *text);
-void bc_reading_set_date(BcReading *reading, const char *iso8601);
+void bc_input_set_fact(BcInput *input, const char *fact, const char *text);
+void bc_input_set_date(BcInput *input, const char *iso8601);
 
 /* The testbed of a GPU that a file names, or NULL. A NULL @backend is told from the model. */
 const char *bc_gpu_testbed(const char *backend, const char *model);
@@ -75,9 +75,9 @@ typedef struct {
 } BcValue;
 
 /* Adds a value, a failure or a skip. Returns its result, or NULL if it was not kept. */
-BcResult *bc_reading_add(BcReading *reading, BcValue value);
+BcResult *bc_input_add(BcInput *input, BcValue value);
 
 /* Warns if @metric of @benchmark has a value already, for formats that mark their repetitions. */
-void bc_reading_expect_new(BcReading *reading, const char *benchmark, const char *metric);
+void bc_input_expect_new(BcInput *input, const char *benchmark, const char *metric);
 
-GPtrArray *bc_reading_finish(BcReading *reading, GError **error);
+GPtrArray *bc_input_finish(BcInput *input, GError **error);

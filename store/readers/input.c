@@ -1,0 +1,159 @@
+#include "store/readers/input.h"
+
+#include "store/limits.h"
+
+#include <string.h>
+
+#define MAX_WARNINGS 20
+
+static char *skip_colour(char *escape, const char *end)
+{
+    char *at = escape + 1;
+
+    if (*at != '[')
+        return at;
+    at += 1 + strspn(at + 1, "0123456789;?");
+    return at < end && g_ascii_isalpha(*at) ? at + 1 : at;
+}
+
+/* Returns the new end. */
+static char *tidy(char *text, const char *end)
+{
+    char *from = text + strcspn(text, "\r\033"), *to = from;
+
+    while (from < end) {
+        if (*from == '\033') {
+            from = skip_colour(from, end);
+        } else if (*from == '\r') {
+            from += strspn(from, "\r");
+            from += *from == '\n';
+            *to++ = '\n';
+        } else {
+            *to++ = (char)(*from ? *from : ' ');
+            from++;
+        }
+    }
+    *to = '\0';
+    return to;
+}
+
+void bc_input_init(BcInput *input, const char *name, char *text, size_t size,
+                   const BcReadOptions *options)
+{
+    static const char mark[] = "\xef\xbb\xbf";
+
+    if (g_str_has_prefix(text, mark)) {
+        size -= strlen(mark);
+        memmove(text, text + strlen(mark), size + 1);
+    }
+    *input = (BcInput){
+        .name = name,
+        .options = options,
+        .text = text,
+        .end = tidy(text, text + size),
+        .next = text,
+        .at = text,
+        .side_bytes_left = BC_MAX_FILE_BYTES,
+        .records = bc_records_new(),
+        .units = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+        .mains = g_hash_table_new(NULL, NULL),
+        .line = g_string_new(NULL),
+        .counted = text,
+        .line_number = 1,
+    };
+}
+
+void bc_input_clear(BcInput *input)
+{
+    g_free(input->text);
+    g_clear_error(&input->error);
+    g_clear_pointer(&input->records, g_ptr_array_unref);
+    g_clear_pointer(&input->records_by_key, g_hash_table_unref);
+    g_clear_pointer(&input->units, g_hash_table_unref);
+    g_clear_pointer(&input->mains, g_hash_table_unref);
+    if (input->line)
+        g_string_free(input->line, true);
+}
+
+char *bc_input_next_line(BcInput *input)
+{
+    if (input->error || input->next == input->end)
+        return NULL;
+
+    size_t length = strcspn(input->next, "\n");
+
+    input->at = input->next;
+    input->next += length + (input->next[length] == '\n');
+    g_string_append_len(g_string_truncate(input->line, 0), input->at, (gssize)length);
+    return g_strchomp(input->line->str);
+}
+
+guint bc_input_line_number(BcInput *input)
+{
+    while (input->counted < input->at)
+        input->line_number += *input->counted++ == '\n';
+    while (input->counted > input->at)
+        input->line_number -= *--input->counted == '\n';
+    return input->line_number;
+}
+
+bool bc_input_matches(const BcInput *input, const char *pattern)
+{
+    return g_regex_match_simple(pattern, input->text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+G_GNUC_PRINTF(2, 0)
+static char *locate(BcInput *input, const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+
+    return g_strdup_printf("%s:%u: %s", input->name, bc_input_line_number(input), valid);
+}
+
+void bc_input_fail(BcInput *input, const char *format, ...)
+{
+    va_list arguments;
+
+    if (input->error)
+        return;
+    va_start(arguments, format);
+    g_autofree char *message = locate(input, format, arguments);
+    va_end(arguments);
+    input->error = g_error_new_literal(BC_ERROR, BC_ERROR_FORMAT, message);
+}
+
+void bc_input_warn(BcInput *input, const char *format, ...)
+{
+    GPtrArray *warnings = input->options->warnings;
+    va_list arguments;
+
+    if (!warnings || input->warnings++ > MAX_WARNINGS)
+        return;
+    if (input->warnings > MAX_WARNINGS) {
+        g_ptr_array_add(warnings, g_strdup_printf("%s: more warnings are left out", input->name));
+        return;
+    }
+    va_start(arguments, format);
+    g_ptr_array_add(warnings, locate(input, format, arguments));
+    va_end(arguments);
+}
+
+static void break_run(BcInput *input, BcOutcome outcome, const char *message)
+{
+    if (input->outcome != BC_OUTCOME_COMPLETE)
+        return;
+    input->outcome = outcome;
+    input->message = bc_intern(message);
+    bc_input_warn(input, "%s", message);
+}
+
+void bc_input_cut_off(BcInput *input)
+{
+    break_run(input, BC_OUTCOME_CUT_OFF, "the results end before they are complete");
+}
+
+void bc_input_crashed(BcInput *input)
+{
+    break_run(input, BC_OUTCOME_CRASHED, "the program reports a failure");
+}
