@@ -196,6 +196,33 @@ bool bc_catalog_list(BcCatalog *catalog, GError **error)
     return true;
 }
 
+GPtrArray *bc_catalog_list_all(BcCatalog *catalog, GError **error)
+{
+    bc_catalog_want(catalog, BC_AREA_HISTORY, NULL);
+    bc_catalog_want(catalog, BC_AREA_PULLS, NULL);
+    if (!bc_catalog_list(catalog, error))
+        return NULL;
+
+    GPtrArray *all = g_ptr_array_copy(bc_catalog_entries(catalog, BC_AREA_HISTORY, NULL), NULL, NULL);
+
+    g_ptr_array_extend(all, bc_catalog_entries(catalog, BC_AREA_PULLS, NULL), NULL, NULL);
+    return all;
+}
+
+bool bc_catalog_lacks(const BcCatalog *catalog, const char *commit, const char *cell,
+                      const char *id)
+{
+    BcEntry key = { bc_intern(BC_AREA_HISTORY), commit, cell, id, 0, 0 };
+    const BcEntry *entry = g_hash_table_lookup(catalog->entries, &key);
+
+    key.area = bc_intern(BC_AREA_PULLS);
+    entry = entry ? entry : g_hash_table_lookup(catalog->entries, &key);
+    if (entry)
+        return entry->copy == BC_COPY_REMOVED;
+    return g_hash_table_contains(catalog->asked, folder_of(BC_AREA_HISTORY, commit)) ||
+           g_hash_table_contains(catalog->asked, folder_of(BC_AREA_HISTORY, NULL));
+}
+
 bool bc_catalog_has(const BcCatalog *catalog, const BcRecord *record)
 {
     BcEntry entry = bc_entry_of(record);

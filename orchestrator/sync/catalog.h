@@ -39,11 +39,18 @@ BcRemote *bc_catalog_remote(const BcCatalog *catalog);
 void bc_catalog_want(BcCatalog *catalog, const char *area, const char *commit);
 bool bc_catalog_list(BcCatalog *catalog, GError **error);
 
-/* The same entries, once listed. The array belongs to the catalog. */
+/* Lists both areas whole, and returns their entries. */
+GPtrArray *bc_catalog_list_all(BcCatalog *catalog, GError **error);
+
+/* The entries that bc_catalog_want names, once listed. The array belongs to the catalog. */
 GPtrArray *bc_catalog_entries(BcCatalog *catalog, const char *area, const char *commit);
 
 /* Whether publishing @record would add nothing, or bring back what was pruned. */
 bool bc_catalog_has(const BcCatalog *catalog, const BcRecord *record);
+
+/* Whether listing has shown that the remote has no such record, or that it was removed. */
+bool bc_catalog_lacks(const BcCatalog *catalog, const char *commit, const char *cell,
+                      const char *id);
 
 bool bc_catalog_publish(BcCatalog *catalog, GPtrArray *records, GError **error);
 

@@ -2,8 +2,14 @@
 #pragma once
 
 #include "orchestrator/cli/app.h"
+#include "orchestrator/sync/catalog.h"
 
-typedef struct BcSync BcSync;
+typedef struct {
+    BcApp *app;
+    BcCatalog *catalog;
+    guint received, sent;
+    GHashTable *tried; /* of BcEntry: downloaded once, and not worth a second time */
+} BcSync;
 
 /*
  * @remote is `git`, `git:REF`, `s3://BUCKET/PREFIX` or a folder. NULL means BENCHCTL_REMOTE, else
@@ -12,6 +18,9 @@ typedef struct BcSync BcSync;
 BcSync *bc_sync_open(BcApp *app, const char *remote, GError **error);
 void bc_sync_free(BcSync *sync);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSync, bc_sync_free)
+
+/* Sends every stored record that the remote lacks, but none with edits, and stores the rest. */
+bool bc_sync_exchange(BcSync *sync, GError **error);
 
 /* What one job is about. */
 typedef struct {

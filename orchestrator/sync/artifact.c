@@ -1,0 +1,81 @@
+/* Handing records from one job to another as plain files. */
+#include "orchestrator/cli/console.h"
+#include "orchestrator/sync/transfer.h"
+#include "store/record.h"
+
+#include <errno.h>
+
+#define SUFFIX ".record.gz"
+
+enum { MAX_RECORDS = 10000 };
+
+bool bc_sync_export(BcSync *sync, const BcSyncScope *scope, const char *folder, GError **error)
+{
+    if (g_mkdir_with_parents(folder, 0777) < 0)
+        return BC_FAIL(error, BC_ERROR_SYSTEM, "%s: %s", folder, g_strerror(errno));
+
+    g_autoptr(BcRemote) artifact = bc_folder_remote_open(folder, error);
+    g_autoptr(GPtrArray) records = artifact ? bc_transfer_unpublished(sync, scope, error) : NULL;
+    g_autoptr(GPtrArray) files = bc_files_new();
+
+    for (guint i = 0; records && i < records->len; i++) {
+        const BcRecord *record = records->pdata[i];
+
+        bc_files_add(files, g_strconcat(record->id, SUFFIX, NULL), bc_record_encode(record));
+    }
+    return records && artifact->type->write(artifact, files, error);
+}
+
+/* A job measures its commit, and suspects again at the start of the baseline. */
+static bool belongs(const BcRecord *record, const BcSyncScope *scope)
+{
+    return !record->edits && !record->thinned &&
+           (record->commit == scope->commit || record->commit == scope->start);
+}
+
+static bool collect_file(BcStore *store, BcRemote *artifact, const char *key,
+                         const BcSyncScope *scope, GError **error)
+{
+    g_autofree char *path = g_build_filename(artifact->name, key, NULL);
+    g_autoptr(GPtrArray) files = bc_files_new();
+
+    bc_files_add(files, g_strdup(key), NULL);
+    if (!artifact->type->read(artifact, files, error))
+        return false;
+
+    g_autoptr(BcRecord) record = bc_record_decode(((BcFile *)files->pdata[0])->content, path, error);
+
+    if (!record)
+        return false;
+    if (!belongs(record, scope)) {
+        bc_warn("%s: ignored, as it is not a run of this pipeline's commit", path);
+        return true;
+    }
+    record->origin = scope->origin;
+    return bc_store_add(store, &record, 1, NULL, error);
+}
+
+bool bc_sync_collect(BcApp *app, const BcSyncScope *scope, const char *folder, GError **error)
+{
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS))
+        return true;
+
+    BcStore *store = bc_app_store(app, BC_STORE_WRITE, error);
+    g_autoptr(BcRemote) artifact = store ? bc_folder_remote_open(folder, error) : NULL;
+    g_autoptr(GPtrArray) top = g_ptr_array_new(), keys = g_ptr_array_new_with_free_func(g_free);
+    guint records = 0;
+
+    g_ptr_array_add(top, (gpointer) "");
+    if (!artifact || !artifact->type->list(artifact, top, keys, error))
+        return false;
+    for (guint i = 0; i < keys->len; i++)
+        records += g_str_has_suffix(keys->pdata[i], SUFFIX);
+    if (records > MAX_RECORDS)
+        return BC_FAIL(error, BC_ERROR_LIMIT, "%s: an artifact may hold at most %d records", folder,
+                       MAX_RECORDS);
+    for (guint i = 0; i < keys->len; i++)
+        if (g_str_has_suffix(keys->pdata[i], SUFFIX) &&
+            !collect_file(store, artifact, keys->pdata[i], scope, error))
+            return false;
+    return true;
+}

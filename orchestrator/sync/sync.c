@@ -1,0 +1,245 @@
+#include "orchestrator/sync/sync.h"
+
+#include "orchestrator/ci/pipeline.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/net/http.h"
+#include "orchestrator/suite/config.h"
+#include "orchestrator/sync/transfer.h"
+#include "store/upkeep.h"
+
+#include <string.h>
+
+static BcRemote *open_git(BcApp *app, const char *address, GError **error)
+{
+    BcRepo *repo = NULL;
+
+    if (!bc_app_repo(app, &repo, error))
+        return NULL;
+    if (!repo) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "outside a Git repository, name a folder or s3://BUCKET/PREFIX as the remote");
+        return NULL;
+    }
+    return bc_git_remote_open(address, bc_repo_root(repo), error);
+}
+
+/* A folder's path is relative to @base, or to the working directory if that is NULL. */
+static BcRemote *open_remote(BcApp *app, const char *address, const char *base, GError **error)
+{
+    if (g_str_has_prefix(address, "s3://"))
+        return bc_s3_remote_open(address, error);
+    if (strstr(address, "://") || !*address) {
+        g_autofree char *safe = bc_hide_credentials(address);
+
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "'%s' is no remote; write git, git:REF, s3://BUCKET/PREFIX or a folder", safe);
+        return NULL;
+    }
+    if (g_str_equal(address, "git") || g_str_has_prefix(address, "git:"))
+        return open_git(app, address, error);
+
+    g_autofree char *path = g_canonicalize_filename(address, base);
+
+    return bc_folder_remote_open(path, error);
+}
+
+BcSync *bc_sync_open(BcApp *app, const char *remote, GError **error)
+{
+    const char *address = remote ? remote : bc_variable("BENCHCTL_REMOTE"), *base = NULL;
+
+    if (!address) {
+        const BcConfig *config = bc_app_config(app, error);
+
+        if (!config)
+            return NULL;
+        address = config->remote ? config->remote : "git";
+        base = config->folder;
+    }
+
+    BcRemote *opened = open_remote(app, address, base, error);
+
+    if (!opened)
+        return NULL;
+
+    BcSync *sync = g_new0(BcSync, 1);
+
+    sync->app = app;
+    sync->catalog = bc_catalog_new(opened);
+    sync->tried = g_hash_table_new(NULL, NULL);
+    return sync;
+}
+
+void bc_sync_free(BcSync *sync)
+{
+    bc_catalog_free(sync->catalog);
+    g_hash_table_unref(sync->tried);
+    g_free(sync);
+}
+
+typedef struct {
+    BcSync *sync;
+    BcStore *store;
+    const BcOrigin *origin;
+} Receiver;
+
+static bool note_unreadable(const Receiver *receiver, const BcDownload *download, GError **error)
+{
+    const BcEntry *entry = download->entry;
+    const char *remote = bc_catalog_remote(receiver->sync->catalog)->name;
+    g_autofree char *quoted = g_shell_quote(remote);
+    g_autofree char *message =
+        g_strdup_printf("%s. To do without it, run: benchctl prune %s --retire %s --apply",
+                        download->problem->message, quoted, entry->id);
+
+    bc_warn("%s", message);
+    return bc_store_note_unreadable(
+        receiver->store, &(BcUnreadable){ entry->id, remote, entry->commit, entry->cell, message },
+        error);
+}
+
+static bool is_for(const BcRecord *record, const BcOrigin *origin)
+{
+    const BcOrigin *own = &record->origin;
+
+    return !origin || (!own->pull_request && !own->fork) ||
+           (own->pull_request == origin->pull_request && own->fork == origin->fork);
+}
+
+static bool store_batch(GPtrArray *downloads, gpointer data, GError **error)
+{
+    const Receiver *receiver = data;
+    g_autoptr(GPtrArray) records = g_ptr_array_new();
+    guint added = 0;
+
+    for (guint i = 0; i < downloads->len; i++) {
+        const BcDownload *download = downloads->pdata[i];
+
+        if (download->problem && !note_unreadable(receiver, download, error))
+            return false;
+        if (download->record && is_for(download->record, receiver->origin))
+            g_ptr_array_add(records, download->record);
+    }
+    if (!bc_store_add(receiver->store, (BcRecord **)records->pdata, records->len, &added, error))
+        return false;
+    receiver->sync->received += added;
+    return true;
+}
+
+/* Drops the notes on records that the remote no longer has. */
+static bool forget_retired(BcSync *sync, BcStore *store, GError **error)
+{
+    g_autoptr(GArray) notes = bc_store_unreadable(store, error);
+
+    for (guint i = 0; notes && i < notes->len; i++) {
+        const BcUnreadable *note = &g_array_index(notes, BcUnreadable, i);
+
+        if (note->remote == bc_catalog_remote(sync->catalog)->name &&
+            bc_catalog_lacks(sync->catalog, note->commit, note->cell, note->id) &&
+            !bc_store_forget_unreadable(store, note->id, error))
+            return false;
+    }
+    return notes != NULL;
+}
+
+bool bc_transfer_receive(BcSync *sync, GPtrArray *entries, const BcOrigin *origin, GError **error)
+{
+    Receiver receiver = { sync, bc_app_store(sync->app, BC_STORE_WRITE, error), origin };
+    g_autoptr(GPtrArray) wanted = g_ptr_array_new();
+
+    if (!receiver.store)
+        return false;
+    for (guint i = 0; i < entries->len; i++) {
+        BcEntry *entry = entries->pdata[i];
+        bool known = false;
+
+        if (entry->copy == BC_COPY_REMOVED || !g_hash_table_add(sync->tried, entry))
+            continue;
+        if (!bc_store_knows(receiver.store, entry->id, &known, error))
+            return false;
+        if (!known)
+            g_ptr_array_add(wanted, entry);
+    }
+    return bc_catalog_download(sync->catalog, wanted, store_batch, &receiver, error) &&
+           forget_retired(sync, receiver.store, error);
+}
+
+static bool is_unpublished(const BcSync *sync, const BcRecord *record)
+{
+    return !record->edits && !bc_catalog_has(sync->catalog, record);
+}
+
+static bool send_records(BcSync *sync, GPtrArray *records, GError **error)
+{
+    if (!bc_catalog_publish(sync->catalog, records, error))
+        return false;
+    sync->sent += records->len;
+    return true;
+}
+
+static bool send_all(BcSync *sync, GError **error)
+{
+    BcStore *store = bc_app_store(sync->app, BC_STORE_WRITE, error);
+    g_autoptr(GPtrArray) stored = store ? bc_store_list(store, NULL, error) : NULL;
+
+    if (!stored)
+        return false;
+
+    g_autoptr(GPtrArray) batch = bc_records_new();
+    g_autoptr(BcProgress) progress = bc_progress_new("Sending records", stored->len);
+
+    for (guint done = 1; stored->len > 0; done++) {
+        g_autoptr(BcRecord) record = g_ptr_array_steal_index(stored, stored->len - 1);
+
+        if (!is_unpublished(sync, record))
+            continue;
+        if (!bc_store_load_results(store, record, error))
+            return false;
+        g_ptr_array_add(batch, g_steal_pointer(&record));
+        if (batch->len < BC_BATCH_RECORDS)
+            continue;
+        if (!send_records(sync, batch, error))
+            return false;
+        g_ptr_array_set_size(batch, 0);
+        bc_progress_update(progress, done, NULL);
+    }
+    return send_records(sync, batch, error);
+}
+
+bool bc_sync_exchange(BcSync *sync, GError **error)
+{
+    g_autoptr(GPtrArray) entries = bc_catalog_list_all(sync->catalog, error);
+
+    return entries && bc_transfer_receive(sync, entries, NULL, error) && send_all(sync, error);
+}
+
+GPtrArray *bc_transfer_unpublished(BcSync *sync, const BcSyncScope *scope, GError **error)
+{
+    const char *commits[] = { scope->commit, scope->start != scope->commit ? scope->start : NULL };
+    BcStore *store = bc_app_store(sync->app, BC_STORE_WRITE, error);
+    g_autoptr(GPtrArray) records = bc_records_new();
+
+    for (size_t i = 0; store && i < G_N_ELEMENTS(commits) && commits[i]; i++) {
+        g_autoptr(GPtrArray) stored = bc_store_load(store, commits[i], error);
+
+        bc_catalog_want(sync->catalog, BC_AREA_HISTORY, commits[i]);
+        bc_catalog_want(sync->catalog, BC_AREA_PULLS, commits[i]);
+        if (!stored || !bc_catalog_list(sync->catalog, error))
+            return NULL;
+        while (stored->len > 0) {
+            g_autoptr(BcRecord) record = g_ptr_array_steal_index(stored, 0);
+
+            if (!record->origin.branch && !record->origin.pull_request && !record->origin.fork)
+                record->origin = scope->origin;
+            if (is_unpublished(sync, record))
+                g_ptr_array_add(records, g_steal_pointer(&record));
+        }
+    }
+    return store ? g_steal_pointer(&records) : NULL;
+}
+
+bool bc_sync_publish(BcSync *sync, const BcSyncScope *scope, GError **error)
+{
+    g_autoptr(GPtrArray) records = bc_transfer_unpublished(sync, scope, error);
+
+    return records && send_records(sync, records, error);
+}
