@@ -1,8 +1,11 @@
 """Fixtures that drive the real program in scratch repositories."""
 
+import uuid
+
 import pytest
 from git_server import GitServer
 from project import SHARED, Project
+from remotes import MINIO, FolderRemote, GitRemote, S3Remote, Team, minio_server
 
 
 @pytest.fixture
@@ -32,3 +35,26 @@ def git_server(tmp_path):
     """An empty repository served over HTTP."""
     with GitServer(tmp_path / "server") as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    """The address of a real S3 server."""
+    if not MINIO:
+        pytest.skip("minio is not installed")
+    with minio_server(tmp_path_factory.mktemp("minio")) as address:
+        yield address
+
+
+@pytest.fixture(params=["folder", "git", "s3"])
+def remote(request, tmp_path, git_server):
+    """An empty remote of each kind."""
+    if request.param == "s3":
+        return S3Remote(request.getfixturevalue("minio"), uuid.uuid4().hex)
+    return GitRemote(git_server) if request.param == "git" else FolderRemote(tmp_path / "remote")
+
+
+@pytest.fixture
+def team(project, git_server, remote):
+    """A project, its Git server and its remote."""
+    return Team(project, git_server, remote)

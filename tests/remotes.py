@@ -131,3 +131,55 @@ class GitRemote:
                 content = "".join(f"{id} {name}\n" for name, id in entries.items()).encode()
         tree = self.git("mktree", input=tree.encode()).decode().strip()
         self.bare.git("update-ref", ref, self.bare.git("commit-tree", tree, "-p", ref, "-m", "Edit"))
+
+
+class Team:
+    """A developer's whole clone, `project`, and any number of jobs in shallow ones."""
+
+    def __init__(self, project, server, remote):
+        self.project, self.server, self.remote, self.jobs = project, server, remote, 0
+        self.env = remote.env | {"BENCHCTL_REMOTE": remote.address}
+        project.env |= self.env
+        project.git("remote", "add", "origin", server.url)
+        self.push()
+
+    def push(self, refspec="main"):
+        self.project.git("push", "-q", self.server.bare.path, refspec)
+
+    def publish(self, runs, *options):
+        """Gives main one measured commit for each run, and shares them."""
+        commits = self.project.history(runs, *options)
+        self.push()
+        self.project.benchctl("sync")
+        return commits
+
+    def job(self, ref="main", token=None):
+        self.jobs += 1
+        job = self.server.checkout(self.project.path.parent / f"job{self.jobs}/tree", ref, token)
+        job.env |= self.env
+        return job
+
+    def next_job(self, seconds, *options):
+        """A job that has measured a new commit of main."""
+        self.project.commit()
+        self.push()
+        job = self.job()
+        job.store(seconds, *options)
+        return job
+
+    def key_of(self, commit):
+        (key,) = [key for key in self.remote.keys() if commit in key]
+        return key
+
+
+def pull_request(job, number, fork=False):
+    """The variables of GitLab's pipeline for a merge request."""
+    return {
+        "CI": "true",
+        "GITLAB_CI": "true",
+        "CI_COMMIT_SHA": job.git("rev-parse", "HEAD"),
+        "CI_MERGE_REQUEST_IID": str(number),
+        "CI_MERGE_REQUEST_TARGET_BRANCH_NAME": "main",
+        "CI_MERGE_REQUEST_PROJECT_ID": "1",
+        "CI_MERGE_REQUEST_SOURCE_PROJECT_ID": "2" if fork else "1",
+    }
