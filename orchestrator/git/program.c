@@ -2,16 +2,17 @@
 
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/net/http.h"
+#include "orchestrator/suite/process.h"
 
-#include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <string.h>
 
 enum { MAX_ATTEMPTS = 3, MAX_MESSAGE_BYTES = 1000 };
 
 struct BcGit {
+    const char *root;
     char *folder;
-    GSubprocessLauncher *launcher;
+    char **environment;
     guint settings;
     bool tried_token;
 };
@@ -32,6 +33,11 @@ bool bc_git_said(const GError *error, const char *pattern)
     return g_regex_match_simple(pattern, error->message, G_REGEX_CASELESS | G_REGEX_RAW, 0);
 }
 
+static void set_variable(BcGit *git, const char *name, const char *value)
+{
+    git->environment = g_environ_setenv(git->environment, name, value, true);
+}
+
 /* Settings travel in the environment: unlike a command line, other users cannot read it. */
 static void configure(BcGit *git, const char *key, const char *value)
 {
@@ -39,9 +45,9 @@ static void configure(BcGit *git, const char *key, const char *value)
     g_autofree char *value_name = g_strdup_printf("GIT_CONFIG_VALUE_%u", git->settings);
     g_autofree char *count = g_strdup_printf("%u", ++git->settings);
 
-    g_subprocess_launcher_setenv(git->launcher, key_name, key, true);
-    g_subprocess_launcher_setenv(git->launcher, value_name, value, true);
-    g_subprocess_launcher_setenv(git->launcher, "GIT_CONFIG_COUNT", count, true);
+    set_variable(git, key_name, key);
+    set_variable(git, value_name, value);
+    set_variable(git, "GIT_CONFIG_COUNT", count);
 }
 
 static void configure_header(BcGit *git, const char *key, const char *value)
@@ -51,86 +57,53 @@ static void configure_header(BcGit *git, const char *key, const char *value)
     configure(git, "http.followRedirects", "false");
 }
 
-static void keep_result(G_GNUC_UNUSED GObject *source, GAsyncResult *result, gpointer kept)
+static void explain(const BcFinished *finished, GError **error)
 {
-    *(GAsyncResult **)kept = g_object_ref(result);
+    g_autofree char *ending = bc_finished_describe(finished);
+    g_autofree char *message = bc_hide_credentials(finished->errors);
+
+    if (finished->ending != BC_ENDING_EXITED)
+        g_set_error(error, BC_ERROR, BC_ERROR_GIT, "git %s", ending);
+    else
+        g_set_error(error, BC_ERROR, BC_ERROR_GIT, "git: %.*s", MAX_MESSAGE_BYTES,
+                    g_strstrip(g_strdelimit(message, "\r\n\t", ' ')));
 }
 
-static gboolean cancel(gpointer cancellable)
-{
-    g_cancellable_cancel(cancellable);
-    return G_SOURCE_REMOVE;
-}
-
-static bool communicate(GSubprocess *child, const char *input, GBytes **out, GBytes **err,
-                        GError **error)
-{
-    g_autoptr(GMainContext) context = g_main_context_new();
-    g_autoptr(GMainContextPusher) pusher = g_main_context_pusher_new(context);
-    g_autoptr(GCancellable) deadline = g_cancellable_new();
-    g_autoptr(GSource) timer =
-        g_timeout_source_new_seconds(bc_network_timeout_s() * BC_TRANSFER_TIMEOUTS);
-    g_autoptr(GBytes) in = g_bytes_new(input, input ? strlen(input) : 0);
-    g_autoptr(GAsyncResult) result = NULL;
-
-    (void)pusher;
-    g_source_set_callback(timer, cancel, deadline, NULL);
-    g_source_attach(timer, context);
-    g_subprocess_communicate_async(child, in, deadline, keep_result, &result);
-    while (!result)
-        g_main_context_iteration(context, true);
-    if (!g_cancellable_is_cancelled(deadline))
-        return g_subprocess_communicate_finish(child, result, out, err, error);
-
-    g_subprocess_force_exit(child);
-    return BC_FAIL(error, BC_ERROR_NETWORK, "git did not finish; is the remote reachable?");
-}
-
-static char *text_of(GBytes *bytes)
-{
-    gsize size = 0;
-    const char *data = g_bytes_get_data(bytes, &size);
-
-    return g_string_free(g_string_new_len(data, (gssize)size), false);
-}
-
-static void explain(GBytes *out, GBytes *err, GError **error)
-{
-    g_autofree char *printed = text_of(out), *complaint = text_of(err);
-    g_autofree char *both = g_strconcat(printed, complaint, NULL);
-    g_autofree char *message = bc_hide_credentials(g_strdelimit(both, "\r\n\t", ' '));
-
-    g_set_error(error, BC_ERROR, BC_ERROR_GIT, "git: %.*s", MAX_MESSAGE_BYTES, g_strstrip(message));
-}
-
+/* Returns the output, which a NUL follows. */
 static GBytes *run_in(BcGit *git, const char *folder, const char *const *arguments,
                       const char *input, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autoptr(GBytes) out = NULL, err = NULL;
 
     /* Naming the folder also lifts git's refusal of a repository that another user owns. */
     g_strv_builder_add_many(builder, "git", "--git-dir", folder, NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
 
     g_auto(GStrv) argv = g_strv_builder_end(builder);
-    g_autoptr(GSubprocess) child =
-        g_subprocess_launcher_spawnv(git->launcher, (const char *const *)argv, error);
+    g_autoptr(GBytes) in = input ? g_bytes_new_static(input, strlen(input)) : NULL;
+    const BcProcess process = {
+        .argv = (const char *const *)argv,
+        .folder = git->root, /* for a remote that is a relative path */
+        .environment = git->environment,
+        .input = in,
+        .timeout = bc_network_timeout_s() * BC_TRANSFER_TIMEOUTS,
+    };
+    g_autoptr(BcFinished) finished = bc_process_run(&process, error);
 
-    if (!child || !communicate(child, input, &out, &err, error))
+    if (!finished)
         return NULL;
-    if (!g_subprocess_get_successful(child)) {
-        explain(out, err, error);
+    if (!finished->succeeded) {
+        explain(finished, error);
         return NULL;
     }
-    return g_steal_pointer(&out);
+    return g_bytes_ref(finished->output);
 }
 
 char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GError **error)
 {
-    g_autoptr(GBytes) out = run_in(git, git->folder, arguments, input, error);
+    g_autoptr(GBytes) output = run_in(git, git->folder, arguments, input, error);
 
-    return out ? text_of(out) : NULL;
+    return output ? g_strdup(g_bytes_get_data(output, NULL)) : NULL;
 }
 
 /* git sends the token only to the forge that issued it. */
@@ -215,9 +188,9 @@ static bool matches(const char *pattern, const char *key)
 }
 
 /* Copies the transport settings, also those that only an includeIf gives the checkout. */
-static bool borrow_settings(BcGit *git, const char *root, GError **error)
+static bool borrow_settings(BcGit *git, GError **error)
 {
-    g_autofree char *checkout = g_build_filename(root, ".git", NULL);
+    g_autofree char *checkout = g_build_filename(git->root, ".git", NULL);
     g_autoptr(GBytes) list =
         run_in(git, checkout, BC_WORDS("config", "--list", "--show-scope", "-z"), NULL, error);
     const char *url = NULL, *push_url = NULL;
@@ -225,7 +198,7 @@ static bool borrow_settings(BcGit *git, const char *root, GError **error)
     if (!list)
         return false;
 
-    g_autofree char *text = text_of(list);
+    g_autofree char *text = g_memdup2(g_bytes_get_data(list, NULL), g_bytes_get_size(list) + 1);
 
     configure_defaults(git);
     for (char *scope = text, *next; scope < text + g_bytes_get_size(list); scope = next) {
@@ -254,32 +227,29 @@ static bool borrow_settings(BcGit *git, const char *root, GError **error)
     return true;
 }
 
-static GSubprocessLauncher *new_launcher(const char *root)
+static void prepare_environment(BcGit *git)
 {
     /* Set when benchctl runs from a hook; they would point git back at the checkout. */
     static const char *const unset[] = { "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
                                          "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE" };
-    GSubprocessLauncher *launcher =
-        g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDIN_PIPE | G_SUBPROCESS_FLAGS_STDOUT_PIPE |
-                                  G_SUBPROCESS_FLAGS_STDERR_PIPE);
+    const char *inherited = bc_variable("GIT_CONFIG_COUNT");
 
+    git->environment = g_get_environ();
+    git->settings = inherited ? (guint)g_ascii_strtoull(inherited, NULL, 10) : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(unset); i++)
-        g_subprocess_launcher_unsetenv(launcher, unset[i]);
-    g_subprocess_launcher_setenv(launcher, "GIT_TERMINAL_PROMPT", "0", true);
-    g_subprocess_launcher_setenv(launcher, "LC_ALL", "C", true);
-    g_subprocess_launcher_set_cwd(launcher, root); /* for a remote that is a relative path */
-    return launcher;
+        git->environment = g_environ_unsetenv(git->environment, unset[i]);
+    set_variable(git, "GIT_TERMINAL_PROMPT", "0");
+    set_variable(git, "LC_ALL", "C");
 }
 
 BcGit *bc_git_new(const char *root, GError **error)
 {
     g_autoptr(BcGit) git = g_new0(BcGit, 1);
-    const char *inherited = bc_variable("GIT_CONFIG_COUNT");
 
-    git->settings = inherited ? (guint)g_ascii_strtoull(inherited, NULL, 10) : 0;
-    git->launcher = new_launcher(root);
+    git->root = g_intern_string(root);
+    prepare_environment(git);
     git->folder = g_dir_make_tmp("benchctl-git-XXXXXX", error);
-    if (!git->folder || !borrow_settings(git, root, error))
+    if (!git->folder || !borrow_settings(git, error))
         return NULL;
 
     g_autofree char *output =
@@ -304,7 +274,7 @@ void bc_git_free(BcGit *git)
 {
     if (git->folder)
         remove_tree(git->folder);
-    g_object_unref(git->launcher);
+    g_strfreev(git->environment);
     g_free(git->folder);
     g_free(git);
 }
