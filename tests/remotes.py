@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import pathlib
 import shutil
 import socket
 import subprocess
+import tempfile
 import time
 import urllib.request
 from xml.etree import ElementTree
@@ -130,17 +132,19 @@ class GitRemote:
                 entries = nodes.pop() | {name: blob}
                 content = "".join(f"{id} {name}\n" for name, id in entries.items()).encode()
         tree = self.git("mktree", input=tree.encode()).decode().strip()
-        self.bare.git("update-ref", ref, self.bare.git("commit-tree", tree, "-p", ref, "-m", "Edit"))
+        self.bare.git(
+            "update-ref", ref, self.bare.git("commit-tree", tree, "-p", ref, "-m", "Edit")
+        )
 
 
 class Team:
     """A developer's whole clone, `project`, and any number of jobs in shallow ones."""
 
     def __init__(self, project, server, remote):
-        self.project, self.server, self.remote, self.jobs = project, server, remote, 0
+        self.project, self.server, self.remote = project, server, remote
         self.env = remote.env | {"BENCHCTL_REMOTE": remote.address}
         project.env |= self.env
-        project.git("remote", "add", "origin", server.url)
+        project.git("config", "remote.origin.url", server.url)
         self.push()
 
     def push(self, refspec="main"):
@@ -154,8 +158,8 @@ class Team:
         return commits
 
     def job(self, ref="main", token=None):
-        self.jobs += 1
-        job = self.server.checkout(self.project.path.parent / f"job{self.jobs}/tree", ref, token)
+        home = pathlib.Path(tempfile.mkdtemp(prefix="job-", dir=self.project.path.parent))
+        job = self.server.checkout(home / "tree", ref, token)
         job.env |= self.env
         return job
 
