@@ -10,7 +10,7 @@
 struct BcGitRefs {
     BcGit *git;
     char *ref;
-    git_repository *repo;
+    BcRepo repo;
     git_odb *objects;
     git_treebuilder *added;
 };
@@ -26,10 +26,11 @@ BcGitRefs *bc_git_refs_open(const char *root, const char *ref, GError **error)
 
     refs->git = git;
     refs->ref = g_strdup(ref);
-    if (git_repository_open_bare(&refs->repo, bc_git_folder(git)) < 0 ||
-        git_repository_odb(&refs->objects, refs->repo) < 0 ||
-        git_treebuilder_new(&refs->added, refs->repo, NULL) < 0) {
-        bc_libgit2_fail(bc_git_folder(git), error);
+    refs->repo.root = bc_intern(bc_git_folder(git));
+    if (git_repository_open_bare(&refs->repo.git, bc_git_folder(git)) < 0 ||
+        git_repository_odb(&refs->objects, refs->repo.git) < 0 ||
+        git_treebuilder_new(&refs->added, refs->repo.git, NULL) < 0) {
+        bc_repo_fail(&refs->repo, "open it", error);
         g_clear_pointer(&refs, bc_git_refs_free);
     }
     return refs;
@@ -39,7 +40,7 @@ void bc_git_refs_free(BcGitRefs *refs)
 {
     git_treebuilder_free(refs->added);
     git_odb_free(refs->objects);
-    git_repository_free(refs->repo);
+    git_repository_free(refs->repo.git);
     bc_git_free(refs->git);
     g_free(refs->ref);
     g_free(refs);
@@ -79,7 +80,7 @@ static bool confirm_absent(BcGitRefs *refs, GError **error)
 
 static bool has_ref(BcGitRefs *refs, const char *area, git_oid *tip)
 {
-    return git_reference_name_to_id(tip, refs->repo, ref_of(refs, area)) == 0;
+    return git_reference_name_to_id(tip, refs->repo.git, ref_of(refs, area)) == 0;
 }
 
 bool bc_git_refs_update(BcGitRefs *refs, GError **error)
@@ -105,7 +106,7 @@ bool bc_git_refs_root(BcGitRefs *refs, const char *area, const char **root, GErr
     *root = NULL;
     if (!has_ref(refs, area, &tip))
         return true;
-    if (git_revparse_single(&blob, refs->repo, path) < 0)
+    if (git_revparse_single(&blob, refs->repo.git, path) < 0)
         return BC_FAIL(error, BC_ERROR_STORE,
                        "%s on origin is not a history that this benchctl can read; upgrade "
                        "benchctl, or name another ref with `remote: git:REF`",
@@ -120,12 +121,12 @@ bool bc_git_refs_fetch(BcGitRefs *refs, GPtrArray *ids, GError **error)
     g_autoptr(GError) failure = NULL;
 
     if (git_odb_refresh(refs->objects) < 0)
-        return bc_libgit2_fail(refs->ref, error);
+        return bc_repo_fail(&refs->repo, "read what was fetched", error);
     for (guint i = 0; i < ids->len; i++) {
         git_oid id;
 
         if (git_oid_fromstr(&id, ids->pdata[i]) < 0)
-            return bc_libgit2_fail(refs->ref, error);
+            return bc_repo_fail(&refs->repo, "read what was fetched", error);
         if (!git_odb_exists_ext(refs->objects, &id, GIT_ODB_LOOKUP_NO_REFRESH))
             g_string_append_printf(wanted, "%s\n", (const char *)ids->pdata[i]);
     }
@@ -149,7 +150,7 @@ GBytes *bc_git_refs_read(BcGitRefs *refs, const char *id, GError **error)
     git_oid oid;
 
     if (git_oid_fromstr(&oid, id) < 0 || git_odb_read(&blob, refs->objects, &oid) < 0) {
-        bc_libgit2_fail(refs->ref, error);
+        bc_repo_fail(&refs->repo, "read what was fetched", error);
         return NULL;
     }
     return g_bytes_new_with_free_func(git_odb_object_data(blob), git_odb_object_size(blob),
@@ -168,7 +169,7 @@ const char *bc_git_refs_add(BcGitRefs *refs, GBytes *content, GError **error)
         if (git_treebuilder_insert(NULL, refs->added, name, &id, GIT_FILEMODE_BLOB) == 0)
             return name;
     }
-    bc_libgit2_fail(bc_git_folder(refs->git), error);
+    bc_repo_fail(&refs->repo, "prepare the push", error);
     return NULL;
 }
 
@@ -182,10 +183,10 @@ static bool commit_added(BcGitRefs *refs, const char *message, const git_oid *pa
 
     return git_treebuilder_write(&tree_id, refs->added) == 0 &&
            git_treebuilder_clear(refs->added) == 0 &&
-           git_tree_lookup(&tree, refs->repo, &tree_id) == 0 &&
-           (!parent || git_commit_lookup(&before, refs->repo, parent) == 0) &&
+           git_tree_lookup(&tree, refs->repo.git, &tree_id) == 0 &&
+           (!parent || git_commit_lookup(&before, refs->repo.git, parent) == 0) &&
            git_signature_now(&author, "benchctl", "benchctl@localhost") == 0 &&
-           git_commit_create_v(made, refs->repo, NULL, author, author, NULL, message, tree,
+           git_commit_create_v(made, refs->repo.git, NULL, author, author, NULL, message, tree,
                                parent ? 1 : 0, before) == 0;
 }
 
@@ -207,7 +208,7 @@ bool bc_git_refs_push(BcGitRefs *refs, const char *area, const char *root, GErro
     git_oid tip;
 
     if (!commit(refs, area, root, &tip))
-        return bc_libgit2_fail(bc_git_folder(refs->git), error);
+        return bc_repo_fail(&refs->repo, "prepare the push", error);
 
     g_autofree char *refspec = g_strconcat(git_oid_tostr_s(&tip), ":", ref_of(refs, area), NULL);
     g_autofree char *output = bc_git_talk(
@@ -217,6 +218,6 @@ bool bc_git_refs_push(BcGitRefs *refs, const char *area, const char *root, GErro
         NULL, error);
 
     return output &&
-           (git_reference_create(&moved, refs->repo, ref_of(refs, area), &tip, true, NULL) == 0 ||
-            bc_libgit2_fail(bc_git_folder(refs->git), error));
+           (git_reference_create(&moved, refs->repo.git, ref_of(refs, area), &tip, true, NULL) == 0 ||
+            bc_repo_fail(&refs->repo, "prepare the push", error));
 }

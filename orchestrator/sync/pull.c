@@ -1,9 +1,9 @@
-#include "orchestrator/sync/baseline.h"
-
-#include "orchestrator/gate/subject.h"
+/* Fetching just the records that one verdict needs. */
+#include "orchestrator/gate/baseline.h"
+#include "orchestrator/git/ancestry.h"
+#include "orchestrator/git/fetch.h"
 #include "orchestrator/sync/transfer.h"
 #include "report/analysis/rule.h"
-#include "store/upkeep.h"
 
 /* How far back a cell that is seldom measured is looked for. */
 #define MAX_LINE (16 * BC_BASELINE_COMMITS)
@@ -52,26 +52,41 @@ static void choose(Choice *choice, GPtrArray *entries, bool recent)
     }
 }
 
-static bool is_enough(const Choice *choice)
+static bool each_cell_has(const Choice *choice, guint commits)
 {
     GHashTableIter needed;
     gpointer cell;
 
     g_hash_table_iter_init(&needed, choice->needed);
     while (g_hash_table_iter_next(&needed, &cell, NULL))
-        if (commits_of(choice, cell) < BC_BASELINE_COMMITS)
+        if (commits_of(choice, cell) < commits)
             return false;
     return g_hash_table_size(choice->needed) > 0;
 }
 
+/* The line may fall short of @limit, and then @cause says why, unless it reached the root. */
+static GPtrArray *fetch_line(BcRepo *repo, const char *start, guint limit, GError **cause)
+{
+    g_autoptr(GPtrArray) line = bc_ancestry_line(repo, start, limit);
+    BcCommit described;
+
+    if (line->len == limit || bc_repo_describe(repo, line->pdata[0], &described))
+        return g_steal_pointer(&line);
+    bc_fetch_ancestry(repo, line->pdata[0], MAX(limit, BC_FIRST_FETCH_DEPTH), cause);
+    return bc_ancestry_line(repo, start, limit);
+}
+
 static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GError **error)
 {
-    for (guint limit = BC_BASELINE_COMMITS, done = 0; limit <= MAX_LINE; limit *= 2) {
-        g_autoptr(GPtrArray) line = bc_subject_line(sync->app, start, limit, error);
+    BcRepo *repo = bc_app_require_repo(sync->app, error);
 
-        for (guint i = 0; line && i < line->len; i++)
+    for (guint limit = BC_BASELINE_COMMITS, done = 0; repo && limit <= MAX_LINE; limit *= 2) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(GPtrArray) line = fetch_line(repo, start, limit, &cause);
+
+        for (guint i = 0; i < line->len; i++)
             bc_catalog_want(sync->catalog, BC_AREA_HISTORY, line->pdata[i]);
-        if (!line || !bc_catalog_list(sync->catalog, error))
+        if (!bc_catalog_list(sync->catalog, error))
             return false;
         for (; done < line->len; done++) {
             const char *commit = line->pdata[line->len - 1 - done];
@@ -79,10 +94,12 @@ static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GEr
             choose(choice, bc_catalog_entries(sync->catalog, BC_AREA_HISTORY, commit),
                    done < BC_BASELINE_COMMITS);
         }
-        if (line->len < limit || is_enough(choice))
+        if (cause && !each_cell_has(choice, 1))
+            return bc_baseline_cut_short(start, cause, error);
+        if (line->len < limit || each_cell_has(choice, BC_BASELINE_COMMITS))
             break;
     }
-    return true;
+    return repo != NULL;
 }
 
 static bool need_stored_cells(BcSync *sync, const char *commit, Choice *choice, GError **error)
@@ -122,27 +139,4 @@ bool bc_sync_pull(BcSync *sync, const BcSyncScope *scope, GError **error)
             g_ptr_array_extend(choice.entries,
                                bc_catalog_entries(sync->catalog, own[i][0], own[i][1]), NULL, NULL);
     return bc_transfer_receive(sync, choice.entries, &scope->origin, error);
-}
-
-static bool has_cell(GPtrArray *records, const char *tag)
-{
-    for (guint i = 0; records && i < records->len; i++)
-        if (bc_cell_tag(&((const BcRecord *)records->pdata[i])->cell) == tag)
-            return true;
-    return !records && !g_str_equal(tag, BC_NO_CELL);
-}
-
-bool bc_baseline_check_readable(BcStore *store, const char *commit, GPtrArray *head,
-                                GPtrArray *line, GError **error)
-{
-    g_autoptr(GArray) notes = bc_store_unreadable(store, error);
-
-    for (guint i = 0; notes && i < notes->len; i++) {
-        const BcUnreadable *note = &g_array_index(notes, BcUnreadable, i);
-        bool on_line = !line || g_ptr_array_find(line, note->commit, NULL);
-
-        if (note->commit == commit || (on_line && has_cell(head, note->cell)))
-            return BC_FAIL(error, BC_ERROR_STORE, "the verdict needs %s", note->message);
-    }
-    return notes != NULL;
 }

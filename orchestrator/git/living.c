@@ -1,0 +1,39 @@
+/* Which commits and branches are still part of the project. */
+#include "orchestrator/git/libgit2.h"
+
+#include "store/model.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
+
+GHashTable *bc_repo_reachable(BcRepo *repo)
+{
+    static const char *const tips[] = { "refs/heads", "refs/remotes", "refs/tags" };
+    g_autoptr(GHashTable) commits = g_hash_table_new(NULL, NULL);
+    g_autoptr(git_revwalk) walk = NULL;
+    git_oid id;
+    int step;
+
+    if (git_repository_is_shallow(repo->git) || git_revwalk_new(&walk, repo->git) < 0 ||
+        git_revwalk_push_head(walk) < 0)
+        return NULL;
+    for (size_t i = 0; i < G_N_ELEMENTS(tips); i++)
+        if (git_revwalk_push_glob(walk, tips[i]) < 0)
+            return NULL;
+    while ((step = git_revwalk_next(&id, walk)) == 0)
+        g_hash_table_add(commits, (gpointer)bc_intern(git_oid_tostr_s(&id)));
+    return step == GIT_ITEROVER ? g_steal_pointer(&commits) : NULL;
+}
+
+static int stop(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED void *data)
+{
+    return 1;
+}
+
+bool bc_repo_has_branch(BcRepo *repo, const char *branch)
+{
+    g_autofree char *local = g_strconcat("refs/heads/", branch, NULL);
+    g_autofree char *remote = g_strconcat("refs/remotes/*/", branch, NULL);
+
+    return git_reference_foreach_glob(repo->git, local, stop, NULL) != 0 ||
+           git_reference_foreach_glob(repo->git, remote, stop, NULL) != 0;
+}
