@@ -75,7 +75,8 @@ static void print_page(BcApp *app, const GArray *steps, bool applied)
     if (steps->len == 0)
         bc_page_line(page, "Nothing to prune.");
     else
-        bc_page_line(page, "Runs %s: %u thinned (%" G_GUINT64_FORMAT " samples), %u removed, %u retired.",
+        bc_page_line(page,
+                     "Runs %s: %u thinned (%" G_GUINT64_FORMAT " samples), %u removed, %u retired.",
                      applied ? "pruned" : "to prune", runs[BC_PRUNE_THIN], samples,
                      runs[BC_PRUNE_REMOVE], runs[BC_PRUNE_RETIRE]);
     list_lost_runs(page, steps);

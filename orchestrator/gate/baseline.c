@@ -1,9 +1,11 @@
 #include "orchestrator/gate/baseline.h"
 
 #include "orchestrator/git/fetch.h"
+#include "orchestrator/sync/catalog.h"
 #include "report/analysis/coverage.h"
 #include "report/analysis/pool.h"
 #include "report/render/series.h"
+#include "store/upkeep.h"
 
 /* Once every cell has a baseline, this many unmeasured commits in a row end the search. */
 #define LONGEST_GAP 2000
@@ -22,6 +24,7 @@ typedef struct {
     const BcPolicy *policy;
     GHashTable *needs;
     GHashTable *unvisited; /* stored commits that the walk has not met */
+    GArray *unreadable;    /* of BcUnreadable */
     GPtrArray *chosen;     /* oldest first */
     BcBaseline *baseline;
     guint fetch_depth;
@@ -81,6 +84,34 @@ static bool is_useful(Search *search, GPtrArray *records)
         }
     }
     return useful;
+}
+
+/* Only a tag of the cell is known, so a rename may hide any cell behind it. */
+static bool wants_cell(const Search *search, const char *tag)
+{
+    GHashTableIter iterator;
+    gpointer need;
+
+    g_hash_table_iter_init(&iterator, search->needs);
+    while (!g_str_equal(tag, BC_NO_CELL) && g_hash_table_iter_next(&iterator, &need, NULL))
+        if (wants_more(need) &&
+            (search->policy->renames->len > 0 || bc_cell_tag(&((Need *)need)->cell) == tag))
+            return true;
+    return false;
+}
+
+/* Fails if the verdict needs a remote's record of @commit that could not be read. */
+static bool check_readable(const Search *search, const char *commit, bool is_head, GError **error)
+{
+    for (guint i = 0; i < search->unreadable->len; i++) {
+        const BcUnreadable *note = &g_array_index(search->unreadable, BcUnreadable, i);
+        bool here = note->commit == commit;
+
+        /* Without ancestry nothing tells where the record belongs. */
+        if ((here && is_head) || ((here || !search->repo) && wants_cell(search, note->cell)))
+            return BC_FAIL(error, BC_ERROR_STORE, "the verdict needs %s", note->message);
+    }
+    return true;
 }
 
 /* A record knows its commit's parents even where the clone does not. */
@@ -148,7 +179,7 @@ static bool walk(Search *search, const char *commit, GError **error)
         gap++;
         if (g_hash_table_remove(search->unvisited, commit)) {
             records = bc_store_list(search->store, commit, error);
-            if (!records)
+            if (!records || !check_readable(search, commit, false, error))
                 return false;
             if (is_useful(search, records)) {
                 g_ptr_array_insert(search->chosen, 0, (gpointer)commit);
@@ -192,6 +223,7 @@ bool bc_baseline_load(BcApp *app, const char *excluded, GPtrArray *head, const c
     g_autoptr(GHashTable) unvisited = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) chosen = g_ptr_array_new();
     g_autoptr(GPtrArray) stored = NULL;
+    g_autoptr(GArray) unreadable = NULL;
     Search search = { app,
                       .needs = needs,
                       .unvisited = unvisited,
@@ -203,13 +235,16 @@ bool bc_baseline_load(BcApp *app, const char *excluded, GPtrArray *head, const c
     if (!(search.policy = bc_app_policy(app, error)) ||
         !(search.store = bc_app_store(app, BC_STORE_READ, error)) ||
         !bc_subject_repo(app, &search.repo, error) ||
-        !(stored = bc_store_commits(search.store, error)))
+        !(stored = bc_store_commits(search.store, error)) ||
+        !(search.unreadable = unreadable = bc_store_unreadable(search.store, error)))
         return false;
+    for (guint i = 0; i < unreadable->len; i++)
+        g_ptr_array_add(stored, (gpointer)g_array_index(unreadable, BcUnreadable, i).commit);
     for (guint i = 0; i < stored->len; i++)
         if (stored->pdata[i] != excluded)
             g_hash_table_add(unvisited, stored->pdata[i]);
     list_needs(&search, head);
-    if (start && !walk(&search, start, error))
+    if (!check_readable(&search, excluded, true, error) || (start && !walk(&search, start, error)))
         return false;
 
     baseline->history = bc_history_load(search.store, chosen, is_needed, &search, error);

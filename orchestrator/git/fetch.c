@@ -3,6 +3,7 @@
 #include "orchestrator/git/program.h"
 
 #include <errno.h>
+#include <string.h>
 
 /* Fetched commits are kept as packs, which appear whole, so no process ever needs a lock. */
 static char *open_cache(BcRepo *repo, GError **error)
@@ -83,4 +84,24 @@ const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GErro
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
 
     return cache ? fetch_commits(repo, cache, ref, depth, error) : NULL;
+}
+
+GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error)
+{
+    static const char marker[] = "\trefs/heads/";
+    g_autoptr(BcGit) git = bc_git_new(bc_repo_root(repo), error);
+    g_autofree char *listed =
+        git ? bc_git_talk(git, BC_WORDS("ls-remote", "--heads", "origin"), NULL, error) : NULL;
+
+    if (!listed)
+        return NULL;
+
+    g_auto(GStrv) lines = g_strsplit(listed, "\n", -1);
+    GHashTable *names = g_hash_table_new(NULL, NULL);
+
+    for (char **line = lines; *line; line++)
+        if (strstr(*line, marker))
+            g_hash_table_add(names,
+                             (gpointer)g_intern_string(strstr(*line, marker) + strlen(marker)));
+    return names;
 }

@@ -37,6 +37,9 @@ typedef struct {
 /* False when the commit is not here, as beyond the edge of a shallow clone. */
 bool bc_repo_describe(BcRepo *repo, const char *commit, BcCommit *described);
 
+/* The set of commits that HEAD, a branch or a tag reaches; NULL when some of them are not here. */
+GHashTable *bc_repo_reachable(BcRepo *repo);
+
 /* Makes the commits of another repository's objects folder readable, as fetched ancestry. */
 bool bc_repo_add_objects(BcRepo *repo, const char *objects, GError **error);
 

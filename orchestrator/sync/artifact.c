@@ -43,7 +43,8 @@ static bool collect_file(BcStore *store, BcRemote *artifact, const char *key,
     if (!artifact->type->read(artifact, files, error))
         return false;
 
-    g_autoptr(BcRecord) record = bc_record_decode(((BcFile *)files->pdata[0])->content, path, error);
+    g_autoptr(BcRecord) record =
+        bc_record_decode(((BcFile *)files->pdata[0])->content, path, error);
 
     if (!record)
         return false;

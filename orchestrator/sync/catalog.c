@@ -203,7 +203,8 @@ GPtrArray *bc_catalog_list_all(BcCatalog *catalog, GError **error)
     if (!bc_catalog_list(catalog, error))
         return NULL;
 
-    GPtrArray *all = g_ptr_array_copy(bc_catalog_entries(catalog, BC_AREA_HISTORY, NULL), NULL, NULL);
+    GPtrArray *all =
+        g_ptr_array_copy(bc_catalog_entries(catalog, BC_AREA_HISTORY, NULL), NULL, NULL);
 
     g_ptr_array_extend(all, bc_catalog_entries(catalog, BC_AREA_PULLS, NULL), NULL, NULL);
     return all;

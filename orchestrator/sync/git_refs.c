@@ -4,6 +4,9 @@
 #include "orchestrator/git/program.h"
 #include "orchestrator/sync/catalog.h"
 
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_signature, git_signature_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
+
 /* A later layout takes another name, so that this version refuses it. */
 #define ROOT_FILE "index-1"
 
@@ -211,13 +214,13 @@ bool bc_git_refs_push(BcGitRefs *refs, const char *area, const char *root, GErro
         return bc_repo_fail(&refs->repo, "prepare the push", error);
 
     g_autofree char *refspec = g_strconcat(git_oid_tostr_s(&tip), ":", ref_of(refs, area), NULL);
-    g_autofree char *output = bc_git_talk(
-        refs->git,
-        BC_WORDS("-c", "advice.pushUpdateRejected=false", "push", "--quiet", "--no-signed",
-                 "--no-follow-tags", "--recurse-submodules=no", "origin", refspec),
-        NULL, error);
+    g_autofree char *output = bc_git_talk(refs->git,
+                                          BC_WORDS("-c", "advice.pushUpdateRejected=false", "push",
+                                                   "--quiet", "--no-signed", "--no-follow-tags",
+                                                   "--recurse-submodules=no", "origin", refspec),
+                                          NULL, error);
 
-    return output &&
-           (git_reference_create(&moved, refs->repo.git, ref_of(refs, area), &tip, true, NULL) == 0 ||
-            bc_repo_fail(&refs->repo, "prepare the push", error));
+    return output && (git_reference_create(&moved, refs->repo.git, ref_of(refs, area), &tip, true,
+                                           NULL) == 0 ||
+                      bc_repo_fail(&refs->repo, "prepare the push", error));
 }

@@ -5,7 +5,8 @@
 
 typedef struct BcGitRefs BcGitRefs;
 
-/* The history is at @ref of the origin of the checkout at @root, and pull requests' at @ref-pulls. */
+/* The history is at @ref of the origin of the checkout at @root, and pull requests' at @ref-pulls.
+ */
 BcGitRefs *bc_git_refs_open(const char *root, const char *ref, GError **error);
 void bc_git_refs_free(BcGitRefs *refs);
 

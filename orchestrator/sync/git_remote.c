@@ -104,7 +104,8 @@ static bool load_level(GitRemote *git, GPtrArray *paths, guint level, GError **e
     return true;
 }
 
-/* Adds, as owned strings, the entries of the node at @level that lie in @folder, or else @folder. */
+/* Adds, as owned strings, the entries of the node at @level that lie in @folder, or else @folder.
+ */
 static void expand(const GitRemote *git, const char *folder, guint level, GPtrArray *into)
 {
     const char *path = path_of(folder, level);

@@ -1,6 +1,7 @@
 #include "orchestrator/sync/prune.h"
 
 #include "orchestrator/cli/console.h"
+#include "orchestrator/git/fetch.h"
 #include "store/record.h"
 #include "store/upkeep.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const BcPruneOptions *options;
     BcRepo *repo;
     GHashTable *reachable; /* of commits; NULL when the whole history is not here to tell */
+    GHashTable *branches;  /* origin's, once asked for; empty if it did not answer */
     BcRemote *remote;
     GArray *steps;
 } Pruner;
@@ -15,6 +17,7 @@ typedef struct {
 static void pruner_clear(Pruner *pruner)
 {
     g_clear_pointer(&pruner->reachable, g_hash_table_unref);
+    g_clear_pointer(&pruner->branches, g_hash_table_unref);
     g_clear_pointer(&pruner->steps, g_array_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pruner, pruner_clear)
@@ -33,8 +36,21 @@ static bool pruner_start(Pruner *pruner, BcApp *app, GError **error)
     return true;
 }
 
+/* Origin is asked: this clone may be stale, or hold one branch only. */
+static bool is_gone(Pruner *pruner, const char *branch)
+{
+    g_autoptr(GError) cause = NULL;
+
+    if (!pruner->branches && !(pruner->branches = bc_fetch_branch_names(pruner->repo, &cause))) {
+        bc_warn("origin's branches cannot be listed (%s), so their runs are kept", cause->message);
+        pruner->branches = g_hash_table_new(NULL, NULL);
+    }
+    return g_hash_table_size(pruner->branches) > 0 &&
+           !g_hash_table_contains(pruner->branches, branch);
+}
+
 /* NULL unless the run is known to be outside every living history: doubt keeps it. */
-static const char *why_abandoned(const Pruner *pruner, const BcRecord *record)
+static const char *why_abandoned(Pruner *pruner, const BcRecord *record)
 {
     const BcOrigin *origin = &record->origin;
     BcCommit described;
@@ -46,7 +62,7 @@ static const char *why_abandoned(const Pruner *pruner, const BcRecord *record)
     if (origin->pull_request || origin->fork)
         return "its pull request's commit is on no branch";
     if (origin->branch)
-        return bc_repo_has_branch(pruner->repo, origin->branch) ? NULL : "its branch is gone";
+        return is_gone(pruner, origin->branch) ? "its branch is gone" : NULL;
     return bc_repo_describe(pruner->repo, record->commit, &described) ? "its commit is on no branch"
                                                                       : NULL;
 }

@@ -1,4 +1,4 @@
-/* Which commits and branches are still part of the project. */
+/* Which commits are still part of the project. */
 #include "orchestrator/git/libgit2.h"
 
 #include "store/model.h"
@@ -22,18 +22,4 @@ GHashTable *bc_repo_reachable(BcRepo *repo)
     while ((step = git_revwalk_next(&id, walk)) == 0)
         g_hash_table_add(commits, (gpointer)bc_intern(git_oid_tostr_s(&id)));
     return step == GIT_ITEROVER ? g_steal_pointer(&commits) : NULL;
-}
-
-static int stop(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED void *data)
-{
-    return 1;
-}
-
-bool bc_repo_has_branch(BcRepo *repo, const char *branch)
-{
-    g_autofree char *local = g_strconcat("refs/heads/", branch, NULL);
-    g_autofree char *remote = g_strconcat("refs/remotes/*/", branch, NULL);
-
-    return git_reference_foreach_glob(repo->git, local, stop, NULL) != 0 ||
-           git_reference_foreach_glob(repo->git, remote, stop, NULL) != 0;
 }
