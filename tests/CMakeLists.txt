@@ -9,3 +9,6 @@ endforeach()
 # Named and placed so that machines.py can put it on the library path as NVIDIA's.
 add_library(nvidia-ml SHARED standins/nvml.c)
 set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY standins)
+
+add_executable(scripted-device standins/scripted_device.c)
+target_link_libraries(scripted-device PRIVATE benchctl::harness)

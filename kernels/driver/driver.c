@@ -12,8 +12,7 @@ enum { MAX_SHAPE_LENGTH = 64 };
 typedef struct {
     const BcBackend *backend;
     BcHarness *harness;
-    const char *shapes, *sweep, *portable, *logical_shards;
-    BcCorruption corruption;
+    const char *shapes, *sweep, *portable, *logical_shards, *corrupt;
 } Driver;
 
 typedef struct {
@@ -52,6 +51,18 @@ static const char *read_shape(const char *text, Shape *shape)
         return NULL;
     memcpy(shape->text, text, (size_t)(next - text));
     return *next ? next + 1 : next;
+}
+
+/* Not enabled if @text is malformed. */
+static BcCorruption read_corruption(const char *text)
+{
+    char *end = NULL;
+    BcCorruption corruption = { .output = strtoull(text, &end, 10), .element = SIZE_MAX };
+
+    if (end != text && *end == ',' && end[1])
+        corruption.element = strtoull(end + 1, &end, 10);
+    corruption.enabled = end != text && !*end;
+    return corruption;
 }
 
 static bool same_benchmark(const BcKernel *a, const BcKernel *b)
@@ -140,7 +151,7 @@ static void run_problem(const Driver *driver, const BcWorkload *workload, const 
         .job = { .backend = driver->backend,
                  .device = bc_harness_device(driver->harness),
                  .problem = &trial.problem },
-        .corruption = driver->corruption,
+        .corruption = read_corruption(driver->corrupt ? driver->corrupt : ""),
     };
 
     memcpy(trial.problem.dim, shape->dim, sizeof shape->dim);
@@ -183,37 +194,34 @@ static void run_workload(const Driver *driver, const BcWorkload *workload, const
     }
 }
 
-static bool are_shapes(const char *list)
+static const char *validate_shapes(const char *list)
 {
     Shape shape;
 
     do
         list = read_shape(list, &shape);
     while (list && *list);
-    return list;
+    return list ? NULL : "shapes such as 1000,64Mi,33x4Ki, each with a product from 1 to 2^52";
 }
 
-static bool read_corruption(const char *text, BcCorruption *corruption)
+static const char *validate_corruption(const char *text)
 {
-    char *end = NULL;
-
-    *corruption = (BcCorruption){ true, strtoull(text, &end, 10), SIZE_MAX };
-    if (end != text && *end == ',' && end[1])
-        corruption->element = strtoull(end + 1, &end, 10);
-    return end != text && !*end;
+    return read_corruption(text).enabled ? NULL : "an output, such as 0, or an element, as in 0,17";
 }
 
 int bc_driver_main(int argc, char **argv, const BcBackend *backend)
 {
     Driver driver = { .backend = backend };
-    const char *corrupt = NULL, *misuse = NULL;
     const BcFlag flags[] = {
         { "shape", "MxN,...", "Use these shapes, for the workloads with as many dimensions",
-          &driver.shapes },
-        { "sweep", NULL, "Run each tunable kernel once per launch configuration", &driver.sweep },
-        { "portable", NULL, "Leave out the paths for particular hardware", &driver.portable },
-        { "logical_shards", NULL, "Run the two-device workloads on one", &driver.logical_shards },
-        { "corrupt", "OUTPUT[,ELEMENT]", "Spoil an answer, to see its check fail", &corrupt },
+          &driver.shapes, validate_shapes },
+        { "sweep", NULL, "Run each tunable kernel once per launch configuration", &driver.sweep,
+          NULL },
+        { "portable", NULL, "Leave out the paths for particular hardware", &driver.portable, NULL },
+        { "logical_shards", NULL, "Run the two-device workloads on one", &driver.logical_shards,
+          NULL },
+        { "corrupt", "OUTPUT[,ELEMENT]", "Spoil an answer, to see its check fail", &driver.corrupt,
+          validate_corruption },
         { 0 },
     };
 
@@ -222,16 +230,6 @@ int bc_driver_main(int argc, char **argv, const BcBackend *backend)
     mallopt(M_TRIM_THRESHOLD, -1);
 
     driver.harness = bc_harness_new(argc, argv, backend->device(), flags);
-    if (driver.shapes && !are_shapes(driver.shapes))
-        misuse = "--shape: expected sizes such as 1000,64Mi,33x4Ki, with a product of 1 to 2^52";
-    if (corrupt && !read_corruption(corrupt, &driver.corruption))
-        misuse = "--corrupt: expected the number of an output, such as 0, or 0,17 with an element";
-    if (misuse) {
-        fprintf(stderr, "%s: %s\n", argv[0], misuse);
-        bc_harness_finish(driver.harness);
-        return 2;
-    }
-
     for (const BcFamily *family = bc_families; driver.harness && family->workloads; family++)
         for (const BcWorkload *workload = family->workloads; workload->name; workload++)
             run_workload(&driver, workload, family->kernels);

@@ -11,14 +11,6 @@ enum { MAX_FLAGS = 32, MAX_COUNT = 100000 };
 
 static const double default_min_seconds = 0.03;
 
-static bool complain(const BcOptions *options, const char *flag, const char *value,
-                     const char *expected)
-{
-    fprintf(stderr, "%s: --benchmark_%s=%s: expected %s\n", options->program, flag, value,
-            expected);
-    return false;
-}
-
 static void print_help(const char *program, const BcFlag *flags)
 {
     printf("Usage: %s [FLAG...]\n\n", program);
@@ -66,50 +58,58 @@ static bool read_flags(int argc, char **argv, const BcFlag *flags)
     return false;
 }
 
+static bool are_valid(const char *program, const BcFlag *flags)
+{
+    for (const BcFlag *flag = flags; flag->name; flag++) {
+        const char *expected = flag->validate && *flag->value ? flag->validate(*flag->value) : NULL;
+
+        if (expected) {
+            fprintf(stderr, "%s: --%s=%s: expected %s\n", program, flag->name, *flag->value,
+                    expected);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool is_count(double value)
 {
     return value >= 1 && value <= MAX_COUNT && value == floor(value);
 }
 
-static bool read_min_time(BcOptions *options, const char *text)
+static const char *validate_min_time(const char *text)
 {
     char *unit = NULL;
     const double value = strtod(text, &unit);
+    const bool is_time = unit != text && (!*unit || !strcmp(unit, "s"));
 
-    if (!strcmp(unit, "x") && is_count(value))
-        options->exact_samples = (unsigned)value;
-    else if (unit != text && (!*unit || !strcmp(unit, "s")) && value >= 0 && isfinite(value))
-        options->min_seconds = value;
-    else
-        return complain(options, "min_time", text, "seconds, as in 0.5s, or samples, as in 10x");
-    return true;
+    if (is_time ? value >= 0 && isfinite(value) : !strcmp(unit, "x") && is_count(value))
+        return NULL;
+    return "seconds, as in 0.5s, or samples, as in 10x";
 }
 
-static bool read_repetitions(BcOptions *options, const char *text)
+static const char *validate_count(const char *text)
 {
     char *rest = NULL;
-    const double value = strtod(text, &rest);
 
-    if (*rest || !is_count(value))
-        return complain(options, "repetitions", text, "a whole number from 1 to 100000");
-    options->repetitions = (unsigned)value;
-    return true;
+    return is_count(strtod(text, &rest)) && !*rest ? NULL : "a whole number from 1 to 100000";
 }
 
-static bool read_format(const BcOptions *options, const char *flag, const char *text, bool *console)
+static const char *validate_format(const char *text)
 {
-    *console = !strcmp(text, "console");
-    return *console || !strcmp(text, "json") || complain(options, flag, text, "json or console");
+    return !strcmp(text, "json") || !strcmp(text, "console") ? NULL : "json or console";
 }
 
-static bool read_filter(BcOptions *options, const char *text)
+static bool compile_filter(BcOptions *options, const char *text)
 {
-    const char *pattern = strcmp(text, "all") ? text : "";
+    const char *pattern = !strcmp(text, "all") ? "" : text;
 
     options->filter_excludes = *pattern == '-';
-    return !regcomp(&options->filter, pattern + options->filter_excludes,
-                    REG_EXTENDED | REG_NOSUB) ||
-           complain(options, "filter", text, "a regular expression");
+    if (!regcomp(&options->filter, pattern + options->filter_excludes, REG_EXTENDED | REG_NOSUB))
+        return true;
+    fprintf(stderr, "%s: --benchmark_filter=%s: expected a regular expression\n", options->program,
+            text);
+    return false;
 }
 
 bool bc_options_read(BcOptions *options, int argc, char **argv, const BcFlag *flags)
@@ -118,34 +118,40 @@ bool bc_options_read(BcOptions *options, int argc, char **argv, const BcFlag *fl
     const char *format = isatty(STDOUT_FILENO) ? "console" : "json", *out_format = "json";
     BcFlag all[MAX_FLAGS + 1] = {
         { "benchmark_filter", "REGEX", "Run the matching names; a leading - runs the others",
-          &filter },
+          &filter, NULL },
         { "benchmark_min_time", "SECONDS|Nx",
-          "Sample for at least this long (from 1 s, also energy), or exactly N times", &min_time },
-        { "benchmark_repetitions", "N", "Sample N times as much", &repetitions },
-        { "benchmark_format", "json|console", "Standard output; console on a terminal", &format },
-        { "benchmark_out", "FILE", "Also write the results to a file", &options->out },
-        { "benchmark_out_format", "json|console", "That file's format", &out_format },
+          "Sample for at least this long (from 1 s, also energy), or exactly N times", &min_time,
+          validate_min_time },
+        { "benchmark_repetitions", "N", "Sample N times as much", &repetitions, validate_count },
+        { "benchmark_format", "json|console", "Standard output; console on a terminal", &format,
+          validate_format },
+        { "benchmark_out", "FILE", "Also write the results to a file", &options->out, NULL },
+        { "benchmark_out_format", "json|console", "That file's format", &out_format,
+          validate_format },
     };
     size_t count = 0;
 
     *options = (BcOptions){ .program = argv[0], .min_seconds = default_min_seconds };
     for (; all[count].name; count++)
         read_variable(&all[count]);
-    all[count++] = (BcFlag){ "benchmark_list_tests", NULL, "Print the names", &list };
-    all[count++] = (BcFlag){ "help", NULL, "Print this help", &help };
+    all[count++] = (BcFlag){ "benchmark_list_tests", NULL, "Print the names", &list, NULL };
+    all[count++] = (BcFlag){ "help", NULL, "Print this help", &help, NULL };
     while (flags && flags->name && count < MAX_FLAGS)
         all[count++] = *flags++;
 
-    if (!read_flags(argc, argv, all))
+    if (!read_flags(argc, argv, all) || !are_valid(argv[0], all))
         return false;
     if (help) {
         print_help(argv[0], all);
         exit(0);
     }
     options->list = list;
-    return (!min_time || read_min_time(options, min_time)) &&
-           read_repetitions(options, repetitions) &&
-           read_format(options, "format", format, &options->console) &&
-           read_format(options, "out_format", out_format, &options->out_console) &&
-           read_filter(options, filter);
+    options->console = !strcmp(format, "console");
+    options->out_console = !strcmp(out_format, "console");
+    options->repetitions = (unsigned)strtod(repetitions, NULL);
+    if (min_time && min_time[strlen(min_time) - 1] == 'x')
+        options->exact_samples = (unsigned)strtod(min_time, NULL);
+    else if (min_time)
+        options->min_seconds = strtod(min_time, NULL);
+    return compile_filter(options, filter);
 }

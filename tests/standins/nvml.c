@@ -106,6 +106,16 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, const char **card)
     return get_handle(index, 0, card);
 }
 
+int nvmlDeviceGetHandleByUUID(const char *uuid, const char **card)
+{
+    char text[TEXT];
+
+    for (unsigned index = 0; get_handle(index, 0, card) == OK; index++)
+        if (get_text(*card, "uuid", text, sizeof text) == OK && !strcmp(text, uuid))
+            return OK;
+    return NOT_FOUND;
+}
+
 int nvmlDeviceGetMigDeviceHandleByIndex(const char *card, unsigned index, const char **instance)
 {
     return get_handle((unsigned)(*card - '0'), index + 1, instance);
@@ -174,6 +184,11 @@ int nvmlDeviceGetCurrentClocksThrottleReasons(const char *card, unsigned long lo
 int nvmlDeviceGetPowerUsage(const char *card, unsigned *milliwatts)
 {
     return get(card, "milliwatts", milliwatts);
+}
+
+int nvmlDeviceGetTotalEnergyConsumption(const char *card, unsigned long long *millijoules)
+{
+    return get_wide(card, "millijoules", millijoules);
 }
 
 int nvmlDeviceGetUtilizationRates(const char *card, unsigned gpu_memory[2])

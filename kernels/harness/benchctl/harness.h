@@ -59,6 +59,7 @@ struct BcDevice {
 typedef struct {
     const char *name, *argument, *help;
     const char **value;
+    const char *(*validate)(const char *argument); /* optional: returns what it expected */
 } BcFlag;
 
 typedef struct BcHarness BcHarness;

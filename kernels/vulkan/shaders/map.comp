@@ -3,10 +3,23 @@
 #include "common.glsl"
 
 layout(constant_id = 1) const uint INPUTS = 2;
-layout(push_constant) uniform Arguments { uint count; float scale; };
-layout(binding = 0) restrict writeonly buffer Result { vec4 result[]; };
-layout(binding = 1) readonly buffer A { vec4 a[]; };
-layout(binding = 2) readonly buffer B { vec4 b[]; };
+layout(push_constant) uniform Arguments
+{
+    uint count;
+    float scale;
+};
+layout(binding = 0) restrict writeonly buffer Result
+{
+    vec4 result[];
+};
+layout(binding = 1) readonly buffer A
+{
+    vec4 a[];
+};
+layout(binding = 2) readonly buffer B
+{
+    vec4 b[];
+};
 
 void main()
 {

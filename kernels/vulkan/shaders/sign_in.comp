@@ -1,8 +1,14 @@
 #version 450
 #include "common.glsl"
 
-layout(push_constant) uniform Arguments { uint count; };
-layout(binding = 0) writeonly buffer Result { uint result[]; };
+layout(push_constant) uniform Arguments
+{
+    uint count;
+};
+layout(binding = 0) writeonly buffer Result
+{
+    uint result[];
+};
 
 void main()
 {

@@ -2,9 +2,18 @@
 // One sum a group: single loads, and a tree in shared memory.
 #include "common.glsl"
 
-layout(push_constant) uniform Arguments { uint count; };
-layout(binding = 0) writeonly buffer Sums { float sums[]; };
-layout(binding = 1) readonly buffer Values { float values[]; };
+layout(push_constant) uniform Arguments
+{
+    uint count;
+};
+layout(binding = 0) writeonly buffer Sums
+{
+    float sums[];
+};
+layout(binding = 1) readonly buffer Values
+{
+    float values[];
+};
 
 shared float partial[THREADS];
 

@@ -3,9 +3,18 @@
 #extension GL_KHR_shader_subgroup_arithmetic : require
 #include "common.glsl"
 
-layout(push_constant) uniform Arguments { uint count; };
-layout(binding = 0) writeonly buffer Sums { float sums[]; };
-layout(binding = 1) readonly buffer Values { vec4 values[]; };
+layout(push_constant) uniform Arguments
+{
+    uint count;
+};
+layout(binding = 0) writeonly buffer Sums
+{
+    float sums[];
+};
+layout(binding = 1) readonly buffer Values
+{
+    vec4 values[];
+};
 
 shared float subgroup_sums[THREADS];
 

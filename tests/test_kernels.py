@@ -1,0 +1,198 @@
+"""The bundled suite's workers: their answers, their checks, their flags and their output."""
+
+import json
+import os
+import pathlib
+import platform
+import re
+import statistics
+
+import pytest
+from project import BUILD
+
+WORKERS = BUILD / "libexec" / "benchctl"
+LAVAPIPE = pathlib.Path(f"/usr/share/vulkan/icd.d/lvp_icd.{platform.machine()}.json")
+ONCE = "--benchmark_min_time=1x"
+
+# For each number of dimensions: the least shape, and ones that no tile or vector divides.
+ODD_SHAPES = "1,7,4099,1x1,131x17,1029x32,1x1x1,67x35x19,1x1x1x1,9x131x19x5"
+SMALL_SHAPES = "1029,131x17,19x21x8,5x67x16x3"
+
+
+class Worker:
+    def __init__(self, folder, backend):
+        self.folder, self.path = folder, WORKERS / f"benchctl-{backend}"
+        # Spinning threads would crawl on a machine that runs several tests at once.
+        folder.env["OMP_WAIT_POLICY"] = "passive"
+        if backend != "vulkan":
+            return
+        if not (self.path.exists() and LAVAPIPE.exists()):
+            pytest.skip("needs the Vulkan worker and lavapipe")
+        folder.env |= {"VK_ICD_FILENAMES": str(LAVAPIPE), "VK_DRIVER_FILES": str(LAVAPIPE)}
+        # Mesa's leaks are not ours.
+        folder.env["LSAN_OPTIONS"] = "detect_leaks=0"
+
+    def __call__(self, *flags, **options):
+        return self.folder.call(self.path, *flags, **options)
+
+    def rows(self, *flags, **options):
+        done = self(*flags, **options)
+        assert not done.stderr
+        return {row["name"]: row for row in json.loads(done.stdout)["benchmarks"]}
+
+    def names(self, *flags, **options):
+        return self("--benchmark_list_tests=true", *flags, **options).stdout.split()
+
+
+@pytest.fixture(params=["cpu", "vulkan"])
+def worker(request, folder):
+    return Worker(folder, request.param)
+
+
+@pytest.fixture
+def cpu(folder):
+    return Worker(folder, "cpu")
+
+
+@pytest.fixture
+def vulkan(folder):
+    return Worker(folder, "vulkan")
+
+
+def workloads(names):
+    return {re.split(r"/\d", name)[0] for name in names}
+
+
+def timed(rows):
+    return [name for name, row in rows.items() if "samples" in row]
+
+
+@pytest.mark.parametrize("paths", [[], ["--portable"]], ids=["fastest", "portable"])
+def test_every_workload_is_right_at_odd_shapes(worker, paths):
+    rows = worker.rows(f"--shape={ODD_SHAPES}", "--logical_shards", ONCE, *paths)
+    assert workloads(timed(rows)) == workloads(worker.names())
+
+
+@pytest.mark.slow
+def test_every_workload_is_right_at_its_own_shapes(worker):
+    assert timed(worker.rows("--logical_shards", ONCE)) == worker.names()
+
+
+def test_the_validation_layer_has_nothing_to_say(vulkan):
+    checked = {
+        "VK_INSTANCE_LAYERS": "VK_LAYER_KHRONOS_validation",
+        "VK_LAYER_ENABLES": "VK_VALIDATION_FEATURE_ENABLE_SYNCHRONIZATION_VALIDATION_EXT",
+    }
+    loader = vulkan("--benchmark_list_tests", env=checked | {"VK_LOADER_DEBUG": "layer"}).stderr
+    assert re.search("Insert instance layer .?VK_LAYER_KHRONOS_validation", loader)
+
+    # The layer writes to standard output, where a message would break the JSON.
+    assert timed(vulkan.rows(f"--shape={SMALL_SHAPES}", "--logical_shards", ONCE, env=checked))
+    assert timed(vulkan.rows("--shape=4Mi", "--benchmark_filter=copy", ONCE, env=checked))
+
+
+@pytest.mark.parametrize("where", ["0", "0,0", "0,500", "1", "2", "3", "4,1", "99"])
+def test_a_corrupted_answer_fails_and_earns_no_time(worker, where):
+    flags = (f"--shape={SMALL_SHAPES}", "--logical_shards", f"--corrupt={where}")
+    rows = worker.rows(*flags, status=1)
+    failed = [name for name, row in rows.items() if "wrong answer" in row.get("error_message", "")]
+    assert workloads(failed) == workloads(worker.names())
+    assert not timed(rows)
+
+
+def test_a_row_holds_the_median_of_its_samples_and_rates_that_follow(cpu):
+    out = cpu.folder.path / "out.json"
+    flags = ("--benchmark_min_time=5x", "--benchmark_repetitions=3", f"--benchmark_out={out}")
+    printed = json.loads(cpu("--benchmark_filter=^triad/f32/32Ki$", *flags).stdout)
+    (row,) = printed["benchmarks"]
+    seconds = row["real_time"] * 1e-9
+
+    assert json.loads(out.read_text())["benchmarks"] == [row]
+    assert printed["context"]["environment"]["compiler"]
+    assert (row["run_type"], row["time_unit"], len(row["samples"])) == ("iteration", "ns", 15)
+    assert row["real_time"] == pytest.approx(statistics.median(row["samples"]))
+    assert row["bytes_per_second"] * seconds == pytest.approx(3 * 4 * 32768, rel=1e-4)
+    assert row["flops_per_second"] * seconds == pytest.approx(2 * 32768, rel=1e-4)
+    assert row["revision"] >= 1
+
+
+def test_filters_work_as_in_google_benchmark(cpu):
+    everything, triads = cpu.names(), ["triad/f32/32Ki", "triad/f32/32Mi"]
+
+    assert len(set(everything)) == len(everything)
+    assert cpu.names("--benchmark_filter=all") == everything
+    assert cpu.names("--benchmark_filter=riad") == triads
+    assert cpu.names(env={"BENCHMARK_FILTER": "riad"}) == triads
+    assert set(everything) - set(cpu.names("--benchmark_filter=-riad")) == set(triads)
+
+    done = cpu("--benchmark_filter=nothing")
+    assert json.loads(done.stdout)["benchmarks"] == []
+    assert "no benchmark matches" in done.stderr
+
+
+def test_a_shape_that_does_not_fit_is_skipped_with_the_reason(worker):
+    rows = worker.rows("--shape=4096Gi,100", "--benchmark_filter=triad", ONCE)
+    assert re.match(r"needs \d+ MiB of device memory", rows["triad/f32/4096Gi"]["skip_message"])
+    assert timed(rows) == ["triad/f32/100"]
+
+
+def test_a_sweep_runs_each_launch_configuration(worker):
+    flags = ("--sweep", "--shape=70001", "--benchmark_filter=triad|reduction")
+    names = worker.names(*flags)
+
+    assert all(re.fullmatch(r"(triad/f32/70001|.*/tuned)_t\d+_b\d+", name) for name in names)
+    assert len(names) > 4
+    assert timed(worker.rows(*flags, ONCE)) == names
+
+
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--benchmark_filter=(",
+        "--benchmark_min_time=soon",
+        "--benchmark_min_time=0x",
+        "--benchmark_min_time=nan",
+        "--benchmark_repetitions=1.5",
+        "--benchmark_format=csv",
+        "--benchmark_out=/no/such/folder/out.json",
+        "--corrupt=first",
+        "--shape=",
+        "--shape=0",
+        "--shape=-4",
+        "--shape=3x",
+        "--shape=3,",
+        "--shape=4K",
+        "--shape=1x1x1x1x1x1x1",
+        "--shape=1Gix1Gi",
+        "--fast",
+        "triad",
+    ],
+)
+def test_a_bad_command_line_is_refused_by_name(cpu, flag):
+    name, _, value = flag.partition("=")
+    done = cpu(flag, status=2)
+    assert (value if name == "--benchmark_out" else name) in done.stderr
+    assert not done.stdout
+
+
+def test_results_that_cannot_be_written_fail_the_worker(cpu):
+    done = cpu("--benchmark_filter=launch", ONCE, "--benchmark_out=/dev/full", status=2)
+    assert "cannot write the results" in done.stderr
+
+
+def test_vulkan_takes_only_the_device_it_is_told_to(vulkan):
+    flags = ("--benchmark_filter=launch/latency/1$", ONCE)
+    done = vulkan(*flags, env={"BENCHCTL_DEVICE_UUID": "GPU-" + "ab" * 16}, status=2)
+    assert "BENCHCTL_DEVICE_UUID" in done.stderr
+
+
+def test_vulkan_without_a_driver_says_so(vulkan):
+    nowhere = {"VK_ICD_FILENAMES": "/none.json", "VK_DRIVER_FILES": "/none.json"}
+    assert "no Vulkan driver is installed" in vulkan(env=nowhere, status=2).stderr
+
+
+@pytest.mark.skipif(os.path.exists("/dev/nvidiactl"), reason="this machine has the driver")
+def test_controls_are_listed_but_not_run_without_a_driver(folder):
+    control = Worker(folder, "control")
+    assert control.names() == ["control/memory", "control/compute", "control/latency"]
+    assert "no usable cuda device" in control(status=2).stderr
