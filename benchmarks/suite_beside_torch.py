@@ -21,7 +21,7 @@ LONG_KERNEL_NS = 40e3
 
 
 def run_worker(worker: str, *flags: str) -> dict[str, Row]:
-    """The timed rows by name. `wall` is the time since the row before, set-up and check included."""
+    """The timed rows by name. `wall` is the time since the last row, set-up and check included."""
     rows = {}
     with subprocess.Popen([worker, *flags], stdout=subprocess.PIPE) as child:
         assert child.stdout

@@ -182,14 +182,14 @@ static void run_workload(const Driver *driver, const BcWorkload *workload, const
     const char *const *defaults = is_cpu ? workload->cpu_shapes : workload->gpu_shapes;
     Shape shape, usual;
 
+    read_shape(defaults[0], &usual);
     for (size_t i = 0; !driver->shapes && i < BC_MAX_SHAPES && defaults[i]; i++)
         if (read_shape(defaults[i], &shape))
             run_problem(driver, workload, table, &shape);
 
-    read_shape(workload->gpu_shapes[0], &usual);
     for (const char *rest = driver->shapes; rest && *rest;) {
         rest = read_shape(rest, &shape);
-        if (shape.rank == usual.rank)
+        if (rest && shape.rank == usual.rank)
             run_problem(driver, workload, table, &shape);
     }
 }

@@ -13,7 +13,7 @@ static size_t smaller(size_t a, size_t b)
 
 static size_t largest_buffer(const BcVulkan *vk)
 {
-    return smaller(vk->properties.limits.maxStorageBufferRange / 16 * 16,
+    return smaller(vk->properties.limits.maxStorageBufferRange & ~15U,
                    vk->properties11.maxMemoryAllocationSize);
 }
 
