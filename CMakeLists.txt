@@ -19,6 +19,9 @@ pkg_check_modules(GIT2 REQUIRED IMPORTED_TARGET libgit2>=1.5)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.81)
 
+# The shared library would bring libxml2, ICU and libstdc++ to every start; tar needs none of them.
+find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
+
 foreach(folder store report probes orchestrator kernels tests packaging)
   if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
     add_subdirectory(${folder})

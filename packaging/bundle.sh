@@ -55,5 +55,6 @@ mkdir -p "$libraries" "$licenses"
 for program in "$folder"/bin/* "$folder"/libexec/benchctl/*; do
     [ ! -f "$program" ] || carry_needs "$program"
 done
+copy_license libarchive.a
 # Debian's copyright files refer to these.
 cp -rL /usr/share/common-licenses "$licenses"

@@ -7,7 +7,7 @@ for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
 for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers
     cmark-gfm valgrind)
-for_hip=(hipcc libamdhip64-dev rocm-device-libs)
+for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
 for_slow_tests=(patchelf rsync zip man-db zsh "${for_hip[@]}")
 for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 

@@ -5,10 +5,12 @@
 typedef struct {
     const char *variables[3]; /* that may name its folder */
     const char *usual_folder;
+    const char *programs; /* below that folder */
 } Toolkit;
 
-static const Toolkit cuda = { { "CUDA_HOME", "CUDA_PATH" }, "/usr/local/cuda" };
-static const Toolkit rocm = { { "HIP_PATH", "ROCM_PATH" }, "/opt/rocm" };
+static const Toolkit cuda = { { "CUDA_HOME", "CUDA_PATH" }, "/usr/local/cuda", "bin" };
+static const Toolkit rocm = { { "HIP_PATH", "ROCM_PATH" }, "/opt/rocm", "bin" };
+static const Toolkit rocm_llvm = { { "HIP_PATH", "ROCM_PATH" }, "/opt/rocm", "llvm/bin" };
 static const Toolkit none = { 0 };
 
 static const struct {
@@ -23,6 +25,8 @@ static const struct {
     [BC_TOOL_NVCC] = { "nvcc", &cuda, "CUDACXX", ", V" },
     [BC_TOOL_CUOBJDUMP] = { "cuobjdump", &cuda, NULL, ", V" },
     [BC_TOOL_HIPCC] = { "hipcc", &rocm, NULL, "HIP version: " },
+    [BC_TOOL_READELF] = { "llvm-readelf", &rocm_llvm, NULL, "version " },
+    [BC_TOOL_CXXFILT] = { "c++filt", &none, NULL, "\\) " },
     [BC_TOOL_GLSLC] = { "glslc", &none, NULL, "shaderc v?" },
     [BC_TOOL_VALGRIND] = { "valgrind", &none, NULL, "valgrind-" },
 };
@@ -37,7 +41,8 @@ static char *find_in(const char *folder, BcTool tool)
     if (!folder || !*folder)
         return NULL;
 
-    g_autofree char *path = g_build_filename(folder, "bin", tools[tool].name, NULL);
+    g_autofree char *path =
+        g_build_filename(folder, tools[tool].toolkit->programs, tools[tool].name, NULL);
     return g_find_program_in_path(path);
 }
 

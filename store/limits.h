@@ -5,8 +5,10 @@
 
 #define BC_MIB ((size_t)1024 * 1024)
 
-#define BC_MAX_FILE_BYTES (256 * BC_MIB)   /* a results file, or a program's output */
-#define BC_MAX_RECORD_BYTES (256 * BC_MIB) /* a record, unpacked */
+#define BC_MAX_FILE_BYTES (256 * BC_MIB)     /* a results file, or a program's output */
+#define BC_MAX_RECORD_BYTES (256 * BC_MIB)   /* a record, unpacked */
+#define BC_MAX_BUNDLE_BYTES (16384 * BC_MIB) /* a bundle, unpacked */
+#define BC_MAX_BUNDLE_FILES 100000
 #define BC_MAX_NAME_BYTES 4096
 #define BC_MAX_NESTING 1000   /* of JSON and XML; it is cJSON's own limit */
 #define BC_MAX_RESULTS 200000 /* series in one run */

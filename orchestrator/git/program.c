@@ -3,6 +3,7 @@
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/net/http.h"
 #include "orchestrator/suite/process.h"
+#include "orchestrator/suite/scratch.h"
 
 #include <glib/gstdio.h>
 #include <string.h>
@@ -258,22 +259,10 @@ BcGit *bc_git_new(const char *root, GError **error)
     return output ? g_steal_pointer(&git) : NULL;
 }
 
-static void remove_tree(const char *path)
-{
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-
-    for (const char *name; folder && (name = g_dir_read_name(folder));) {
-        g_autofree char *child = g_build_filename(path, name, NULL);
-
-        remove_tree(child);
-    }
-    g_remove(path);
-}
-
 void bc_git_free(BcGit *git)
 {
     if (git->folder)
-        remove_tree(git->folder);
+        bc_remove_tree(git->folder);
     g_strfreev(git->environment);
     g_free(git->folder);
     g_free(git);

@@ -21,6 +21,15 @@ bool bc_glob_is_literal(const char *pattern)
     return *pattern != '!' && !strpbrk(pattern, WILDCARDS);
 }
 
+const char *bc_path_below(const char *folder, const char *path)
+{
+    size_t length = folder[1] ? strlen(folder) : 0;
+
+    if (strncmp(path, folder, length) != 0 || (path[length] && path[length] != '/'))
+        return path;
+    return path + length + (path[length] == '/');
+}
+
 static void translate(GString *regex, const char *pattern)
 {
     bool in_braces = false;

@@ -20,4 +20,7 @@ bool bc_globs_match(const BcGlobs *globs, const char *path);
 /* The regular files that match, as owned absolute paths, sorted. `.git` is never searched. */
 GPtrArray *bc_glob_files(const char *folder, char *const *patterns);
 
+/* The part of @path that lies below @folder, or all of @path if it is elsewhere. */
+const char *bc_path_below(const char *folder, const char *path);
+
 bool bc_glob_is_literal(const char *pattern);

@@ -1,0 +1,20 @@
+/* Folders that last as long as their owner. */
+#pragma once
+
+#include "store/error.h"
+
+/* Removes @path and all below it, without following links. */
+void bc_remove_tree(const char *path);
+
+typedef struct {
+    char *path;
+    int lock; /* private */
+} BcScratch;
+
+/*
+ * Makes an empty folder in @parent, or among the system's temporary files if that is NULL. Those
+ * that a killed process left in @parent are removed.
+ */
+BcScratch *bc_scratch_new(const char *parent, GError **error);
+void bc_scratch_free(BcScratch *scratch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcScratch, bc_scratch_free)
