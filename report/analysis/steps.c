@@ -12,7 +12,7 @@
 #include "report/analysis/stats.h"
 
 #define LEAST_STEP 0.005
-#define LEAST_DEVIATIONS 3.3 /* mean absolute ones, of the points around the step */
+#define LEAST_DEVIATIONS 3.4 /* mean absolute ones, of the points around the step */
 
 enum { REACH = 4, NOISE_REACH = 16, JUMP_REACH = 128 };
 
