@@ -96,11 +96,15 @@ def test_a_passing_server_error_is_ridden_out(team):
     assert job.json("sync") == {"received": 5, "sent": 1}
 
 
-def test_ancestry_that_cannot_be_fetched_is_no_first_run(team):
-    team.publish(STEADY)
+def test_ancestry_that_cannot_be_fetched_is_no_first_run(team, tmp_path):
+    (folder := tmp_path / "folder").mkdir()
+    team.project.history(STEADY)
+    team.project.benchctl("sync", folder)
+    team.project.commit()
     job = team.next_job({"copy": 2.0})
-    job.benchctl("sync")
-    assert "cannot fetch" in job.benchctl("gate", env=team.remote.absent, status=2).stderr
+    done = job.benchctl("sync", "--needed", folder, env=team.remote.absent, status=2)
+    assert "cannot be fetched" in done.stderr
+    job.benchctl("sync", "--needed", folder)
     job.benchctl("gate", status=1)
 
 

@@ -23,25 +23,36 @@ static char *open_cache(BcRepo *repo, GError **error)
     return g_steal_pointer(&cache);
 }
 
-/* Returns the commit that @source names on the remote. */
-static const char *fetch_commits(BcRepo *repo, const char *cache, const char *source, guint depth,
-                                 GError **error)
+static bool fetch_source(BcGit *git, const char *source, guint depth, GError **error)
 {
     g_autofree char *limit = g_strdup_printf("--depth=%u", MIN(depth, G_MAXINT - 2) + 1);
     g_autofree char *refspec = g_strdup_printf("%s:refs/fetched\n", source);
+    const char *const *options = BC_WORDS(limit, "--filter=tree:0");
+    g_autoptr(GError) failure = NULL;
+
+    if (bc_git_fetch(git, options, refspec, &failure))
+        return true;
+    if (bc_git_said(failure, BC_GIT_WANTS_A_REF))
+        return bc_git_fetch(git, options, "refs/heads/*:refs/heads/*\n", error);
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+/* Adds the commits behind @source to the cache. Returns the repository that they came through. */
+static BcGit *fetch_commits(BcRepo *repo, const char *cache, const char *source, guint depth,
+                            GError **error)
+{
     g_autoptr(BcGit) git = bc_git_new(bc_repo_root(repo), error);
 
-    if (!git || !bc_git_fetch(git, BC_WORDS(limit, "--filter=tree:0"), refspec, error)) {
-        g_prefix_error(error, "cannot fetch the history of %s: ", source);
+    if (!git || !fetch_source(git, source, depth, error))
         return NULL;
-    }
 
-    g_autofree char *commits = bc_git_run(git, BC_WORDS("rev-list", "refs/fetched"), NULL, error);
+    g_autofree char *commits = bc_git_run(git, BC_WORDS("rev-list", "--all"), NULL, error);
     g_autofree char *pack = g_build_filename(cache, "pack", "pack", NULL);
     g_autofree char *name =
         commits ? bc_git_run(git, BC_WORDS("pack-objects", "-q", pack), commits, error) : NULL;
 
-    return name ? g_intern_string(g_strdelimit(commits, "\n", '\0')) : NULL;
+    return name ? g_steal_pointer(&git) : NULL;
 }
 
 static bool has_ancestry(BcRepo *repo, const char *commit, guint depth)
@@ -74,16 +85,24 @@ bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **e
 
     g_autofree char *cache = open_cache(repo, error);
 
-    return cache &&
-           (has_ancestry(repo, commit, depth) || fetch_commits(repo, cache, commit, depth, error));
+    if (!cache || has_ancestry(repo, commit, depth))
+        return cache != NULL;
+
+    g_autoptr(BcGit) git = fetch_commits(repo, cache, commit, depth, error);
+
+    return git != NULL;
 }
 
 const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error)
 {
     g_autofree char *cache = open_cache(repo, error);
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
+    g_autoptr(BcGit) git = cache ? fetch_commits(repo, cache, ref, depth, error) : NULL;
+    g_autofree char *tip =
+        git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched"), NULL, error)
+            : NULL;
 
-    return cache ? fetch_commits(repo, cache, ref, depth, error) : NULL;
+    return tip ? g_intern_string(g_strchomp(tip)) : NULL;
 }
 
 GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error)

@@ -31,4 +31,7 @@ bool bc_git_fetch(BcGit *git, const char *const *options, const char *refspecs, 
 /* Whether git's message in @error matches the regular expression @pattern. */
 bool bc_git_said(const GError *error, const char *pattern);
 
+/* What git says when a server without version 2 of the protocol is asked for an id. */
+#define BC_GIT_WANTS_A_REF "unadvertised object"
+
 #define BC_WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })

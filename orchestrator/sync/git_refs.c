@@ -135,8 +135,7 @@ bool bc_git_refs_fetch(BcGitRefs *refs, GPtrArray *ids, GError **error)
     }
     if (wanted->len == 0 || bc_git_fetch(refs->git, BC_WORDS(NULL), wanted->str, &failure))
         return true;
-    /* A server without version 2 of the protocol hands out whole refs only. */
-    if (bc_git_said(failure, "unadvertised object|not our ref"))
+    if (bc_git_said(failure, BC_GIT_WANTS_A_REF "|not our ref"))
         return fetch_refs(refs, "--depth=2147483647", error);
     g_propagate_error(error, g_steal_pointer(&failure));
     return false;

@@ -1,4 +1,5 @@
 /* Fetching just the records that one verdict needs. */
+#include "orchestrator/cli/console.h"
 #include "orchestrator/gate/baseline.h"
 #include "orchestrator/git/ancestry.h"
 #include "orchestrator/git/fetch.h"
@@ -96,6 +97,8 @@ static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GEr
         }
         if (cause && !each_cell_has(choice, 1))
             return bc_baseline_cut_short(start, cause, error);
+        if (cause)
+            bc_warn("the baseline is only %u commits long: %s", line->len, cause->message);
         if (line->len < limit || each_cell_has(choice, BC_BASELINE_COMMITS))
             break;
     }
