@@ -44,6 +44,12 @@ def sparse(team, *options):
     return made
 
 
+def split_index(team):
+    made = clone(team)
+    made.git("update-index", "--split-index")
+    return made
+
+
 def old_partial(team):
     made = clone(team, "--filter=blob:none")
     made.git("config", "extensions.partialClone", "origin")
@@ -61,7 +67,7 @@ ODD = {
     "sparse, partial and shallow": lambda team: sparse(team, "--filter=blob:none", "--depth=1"),
     "without trees": lambda team: clone(team, "--filter=tree:0"),
     "partial, as older git wrote it": old_partial,
-    "split index": lambda team: clone(team, "-c", "core.splitIndex=true"),
+    "split index": split_index,
     "many files": lambda team: clone(team, "-c", "feature.manyFiles=true"),
     "another name for origin": lambda team: clone(team, "--origin=upstream", "--depth=1"),
     "spaces and accents": lambda team: clone(team, "--depth=1", name="mes données: 100% 'à' \"é\""),
@@ -81,14 +87,20 @@ def test_the_whole_job_works(team, make):
     assert odd.json("prune", "--older-than", "0")["records"] == []
     assert odd.git("status", "--porcelain") == ""
 
+    odd.write("kept/a", "edited")
+    odd.store({"copy": 3.0})
+    assert odd.json("sync")["sent"] == 0
 
-def test_a_repository_without_commits_can_fetch_but_not_pass(team):
-    team.publish([{"copy": 1.0}])
+
+def test_a_repository_without_commits_compares_its_runs(team):
     empty = Project(team.project.path.with_name("empty"))
     empty.git("init", "-q")
     empty.git("remote", "add", "origin", team.server.url)
-    assert empty.json("sync")["received"] == 1
-    assert empty.benchctl("gate", status=None).returncode in (2, 3)
+    empty.benchctl("gate", status=3)
+    for seconds in (1.0, 2.0):
+        empty.store({"copy": seconds})
+    assert empty.json("sync")["sent"] == 2
+    assert empty.rows("gate", "--report-only")["copy"]["change"] == 1
     assert empty.json("prune", "--older-than", "0")["records"] == []
 
 

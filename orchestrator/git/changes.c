@@ -1,6 +1,7 @@
 /* What differs between commits and the work tree. */
 #include "orchestrator/git/libgit2.h"
 
+#include "orchestrator/git/program.h"
 #include "store/model.h"
 
 #include <string.h>
@@ -21,6 +22,25 @@ static bool is_left_out(git_index *index, const char *path)
     return entry && (entry->flags_extended & GIT_INDEX_ENTRY_SKIP_WORKTREE);
 }
 
+/* For an index that libgit2 cannot read, such as a sparse or a split one. */
+static GPtrArray *ask_git_for_changes(BcRepo *repo, const char *base, GError **error)
+{
+    g_autoptr(GBytes) output =
+        bc_git_ask_checkout(repo->root,
+                            BC_WORDS("--no-optional-locks", "-c", "core.fsmonitor=", "diff",
+                                     "--name-only", "--no-renames", "-z", base, "--"),
+                            error);
+
+    if (!output)
+        return NULL;
+
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+
+    for (const char *path = g_bytes_get_data(output, NULL); *path; path += strlen(path) + 1)
+        g_ptr_array_add(paths, g_strdup(path));
+    return paths;
+}
+
 GPtrArray *bc_repo_changed_paths(BcRepo *repo, const char *base, const char *head, GError **error)
 {
     g_autoptr(git_object) from = NULL;
@@ -31,12 +51,12 @@ GPtrArray *bc_repo_changed_paths(BcRepo *repo, const char *base, const char *hea
 
     if (!find_tree(repo, base, &from, error) || (head && !find_tree(repo, head, &to, error)))
         return NULL;
+    if (!head && git_repository_index(&index, repo->git) < 0)
+        return ask_git_for_changes(repo, base, error);
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
     options.ignore_submodules = GIT_SUBMODULE_IGNORE_UNTRACKED;
     if (head ? git_diff_tree_to_tree(&diff, repo->git, (git_tree *)from, (git_tree *)to, &options)
-             : git_repository_index(&index, repo->git) ||
-                   git_diff_tree_to_workdir_with_index(&diff, repo->git, (git_tree *)from,
-                                                       &options)) {
+             : git_diff_tree_to_workdir_with_index(&diff, repo->git, (git_tree *)from, &options)) {
         bc_repo_fail(repo, "compare its files", error);
         return NULL;
     }

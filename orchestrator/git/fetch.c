@@ -5,6 +5,8 @@
 #include <errno.h>
 #include <string.h>
 
+#define COMMITS_ONLY "--filter=tree:0"
+
 /* Fetched commits are kept as packs, which appear whole, so no process ever needs a lock. */
 static char *open_cache(BcRepo *repo, GError **error)
 {
@@ -23,11 +25,12 @@ static char *open_cache(BcRepo *repo, GError **error)
     return g_steal_pointer(&cache);
 }
 
-static bool fetch_source(BcGit *git, const char *source, guint depth, GError **error)
+static bool fetch_source(BcGit *git, const char *source, guint depth, const char *filter,
+                         GError **error)
 {
     g_autofree char *limit = g_strdup_printf("--depth=%u", MIN(depth, G_MAXINT - 2) + 1);
     g_autofree char *refspec = g_strdup_printf("%s:refs/fetched\n", source);
-    const char *const *options = BC_WORDS(limit, "--filter=tree:0");
+    const char *const *options = BC_WORDS(limit, filter);
     g_autoptr(GError) failure = NULL;
 
     if (bc_git_fetch(git, options, refspec, &failure))
@@ -38,19 +41,22 @@ static bool fetch_source(BcGit *git, const char *source, guint depth, GError **e
     return false;
 }
 
-/* Adds the commits behind @source to the cache. Returns the repository that they came through. */
-static BcGit *fetch_commits(BcRepo *repo, const char *cache, const char *source, guint depth,
-                            GError **error)
+/* Adds what @filter leaves of @source to the cache. Returns the repository that it came through. */
+static BcGit *fetch_into(const char *cache, BcRepo *repo, const char *source, guint depth,
+                         const char *filter, GError **error)
 {
     g_autoptr(BcGit) git = bc_git_new(bc_repo_root(repo), error);
 
-    if (!git || !fetch_source(git, source, depth, error))
+    if (!git || !fetch_source(git, source, depth, filter, error))
         return NULL;
 
-    g_autofree char *commits = bc_git_run(git, BC_WORDS("rev-list", "--all"), NULL, error);
+    /* Filtered again, as a server may have ignored it. */
+    g_autofree char *objects =
+        bc_git_run(git, BC_WORDS("rev-list", "--all", "--objects", "--missing=allow-any", filter),
+                   NULL, error);
     g_autofree char *pack = g_build_filename(cache, "pack", "pack", NULL);
     g_autofree char *name =
-        commits ? bc_git_run(git, BC_WORDS("pack-objects", "-q", pack), commits, error) : NULL;
+        objects ? bc_git_run(git, BC_WORDS("pack-objects", "-q", pack), objects, error) : NULL;
 
     return name ? g_steal_pointer(&git) : NULL;
 }
@@ -88,7 +94,7 @@ bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **e
     if (!cache || has_ancestry(repo, commit, depth))
         return cache != NULL;
 
-    g_autoptr(BcGit) git = fetch_commits(repo, cache, commit, depth, error);
+    g_autoptr(BcGit) git = fetch_into(cache, repo, commit, depth, COMMITS_ONLY, error);
 
     return git != NULL;
 }
@@ -97,12 +103,21 @@ const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GErro
 {
     g_autofree char *cache = open_cache(repo, error);
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
-    g_autoptr(BcGit) git = cache ? fetch_commits(repo, cache, ref, depth, error) : NULL;
+    g_autoptr(BcGit) git = cache ? fetch_into(cache, repo, ref, depth, COMMITS_ONLY, error) : NULL;
     g_autofree char *tip =
         git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched"), NULL, error)
             : NULL;
 
     return tip ? g_intern_string(g_strchomp(tip)) : NULL;
+}
+
+bool bc_fetch_trees(BcRepo *repo, const char *commit, GError **error)
+{
+    g_autofree char *cache = open_cache(repo, error);
+    g_autoptr(BcGit) git =
+        cache ? fetch_into(cache, repo, commit, 0, "--filter=blob:none", error) : NULL;
+
+    return git != NULL;
 }
 
 GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error)

@@ -191,9 +191,8 @@ static bool matches(const char *pattern, const char *key)
 /* Copies the transport settings, also those that only an includeIf gives the checkout. */
 static bool borrow_settings(BcGit *git, GError **error)
 {
-    g_autofree char *checkout = g_build_filename(git->root, ".git", NULL);
     g_autoptr(GBytes) list =
-        run_in(git, checkout, BC_WORDS("config", "--list", "--show-scope", "-z"), NULL, error);
+        run_in(git, ".git", BC_WORDS("config", "--list", "--show-scope", "-z"), NULL, error);
     const char *url = NULL, *push_url = NULL;
 
     if (!list)
@@ -228,27 +227,28 @@ static bool borrow_settings(BcGit *git, GError **error)
     return true;
 }
 
-static void prepare_environment(BcGit *git)
+static BcGit *new_git(const char *root)
 {
     /* Set when benchctl runs from a hook; they would point git back at the checkout. */
     static const char *const unset[] = { "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR",
                                          "GIT_OBJECT_DIRECTORY", "GIT_NAMESPACE" };
     const char *inherited = bc_variable("GIT_CONFIG_COUNT");
+    BcGit *git = g_new0(BcGit, 1);
 
+    git->root = g_intern_string(root);
     git->environment = g_get_environ();
     git->settings = inherited ? (guint)g_ascii_strtoull(inherited, NULL, 10) : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(unset); i++)
         git->environment = g_environ_unsetenv(git->environment, unset[i]);
     set_variable(git, "GIT_TERMINAL_PROMPT", "0");
     set_variable(git, "LC_ALL", "C");
+    return git;
 }
 
 BcGit *bc_git_new(const char *root, GError **error)
 {
-    g_autoptr(BcGit) git = g_new0(BcGit, 1);
+    g_autoptr(BcGit) git = new_git(root);
 
-    git->root = g_intern_string(root);
-    prepare_environment(git);
     git->folder = g_dir_make_tmp("benchctl-git-XXXXXX", error);
     if (!git->folder || !borrow_settings(git, error))
         return NULL;
@@ -257,6 +257,13 @@ BcGit *bc_git_new(const char *root, GError **error)
         bc_git_run(git, BC_WORDS("init", "--quiet", "--bare", "--template="), NULL, error);
 
     return output ? g_steal_pointer(&git) : NULL;
+}
+
+GBytes *bc_git_ask_checkout(const char *root, const char *const *arguments, GError **error)
+{
+    g_autoptr(BcGit) git = new_git(root);
+
+    return run_in(git, ".git", arguments, NULL, error);
 }
 
 void bc_git_free(BcGit *git)

@@ -28,6 +28,9 @@ char *bc_git_talk(BcGit *git, const char *const *arguments, const char *input, G
 /* Fetches @refspecs, one a line, with extra @options (ended by NULL). */
 bool bc_git_fetch(BcGit *git, const char *const *options, const char *refspecs, GError **error);
 
+/* Runs a command that only reads, in the checkout at @root itself. A NUL follows the output. */
+GBytes *bc_git_ask_checkout(const char *root, const char *const *arguments, GError **error);
+
 /* Whether git's message in @error matches the regular expression @pattern. */
 bool bc_git_said(const GError *error, const char *pattern);
 
