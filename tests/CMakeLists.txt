@@ -5,6 +5,7 @@ foreach(source ${units})
   add_executable(unit-${name} "${source}")
   target_link_libraries(unit-${name} PRIVATE report)
 endforeach()
+target_link_libraries(unit-dense_checks PRIVATE benchctl_driver)
 
 # Named and placed so that machines.py can put it on the library path as NVIDIA's.
 add_library(nvidia-ml SHARED standins/nvml.c)
