@@ -17,7 +17,7 @@ pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3>=3.37)
 pkg_check_modules(GIT2 REQUIRED IMPORTED_TARGET libgit2>=1.5)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.81)
+pkg_check_modules(CURL REQUIRED libcurl>=7.81)
 
 # The shared library would bring libxml2, ICU and libstdc++ to every start; tar needs none of them.
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)

@@ -5,7 +5,8 @@ list(JOIN commands "\n" commands)
 file(CONFIGURE OUTPUT generated/commands.def CONTENT "${commands}\n")
 
 benchctl_module(orchestrator EXCEPT main.c
-  USES probes report PkgConfig::GIT2 PkgConfig::YAML PkgConfig::CURL "${ARCHIVE_LIBRARY}")
+  USES probes report PkgConfig::GIT2 PkgConfig::YAML ${CMAKE_DL_LIBS} "${ARCHIVE_LIBRARY}")
+target_include_directories(orchestrator SYSTEM PRIVATE ${CURL_INCLUDE_DIRS}) # loaded at run time
 target_include_directories(orchestrator PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_compile_definitions(orchestrator PUBLIC _GNU_SOURCE BC_VERSION="${PROJECT_VERSION}")
 

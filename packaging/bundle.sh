@@ -28,11 +28,11 @@ copy_license() {
     cp "$sysroot/usr/share/doc/${package%:*}/copyright" "$licenses/${package%:*}.txt"
 }
 
-# Copies what a program or library needs, and points it there.
+# carry_needs FILE [LIBRARY]: copies what a file links, and a library that it loads, and points it there.
 carry_needs() {
     local needs name source
     needs=$(patchelf --print-needed "$1")
-    for name in $needs; do
+    for name in $needs "${@:2}"; do
         case $name in
         ld-linux* | lib[cm].so.* | libdl.so.* | libmvec.so.* | libpthread.so.* | libresolv.so.* | librt.so.*) continue ;;
         libcuda.so.*) continue ;; # belongs to the driver
@@ -52,7 +52,8 @@ multiarch=$("$compiler" -print-multiarch)
 rm -rf "$folder"
 cmake --install "$build" --prefix "$folder" --strip >/dev/null
 mkdir -p "$libraries" "$licenses"
-for program in "$folder"/bin/* "$folder"/libexec/benchctl/*; do
+carry_needs "$folder/bin/benchctl" libcurl.so.4
+for program in "$folder"/libexec/benchctl/*; do
     [ ! -f "$program" ] || carry_needs "$program"
 done
 copy_license libarchive.a

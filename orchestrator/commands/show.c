@@ -3,8 +3,42 @@
 #include "orchestrator/gate/subject.h"
 #include "report/render/results.h"
 #include "report/render/series.h"
+#include "report/render/side_by_side.h"
 
-static BcExit run_show(BcApp *app, G_GNUC_UNUSED const void *data, char **arguments, GError **error)
+typedef struct {
+    char *by, *against, *metric;
+} Options;
+
+static const BcOption own_options[] = {
+    { "by", G_OPTION_ARG_STRING, offsetof(Options, by), "testbed|variant|suite",
+      "Put these side by side, with ratios" },
+    { "against", G_OPTION_ARG_STRING, offsetof(Options, against), "PATTERN",
+      "With --by, the column that ratios divide by (default: the first)" },
+    { "metric", G_OPTION_ARG_STRING, offsetof(Options, metric), "PATTERN",
+      "With --by, the metrics to list (default: the gated one; all in CSV and JSON)" },
+    { 0 },
+};
+
+static char *render(GPtrArray *records, const BcPolicy *policy, const Options *options,
+                    BcStyle style, GError **error)
+{
+    int by = bc_name_index(bc_cell_part_names, options->by);
+
+    if (!options->by && !options->against && !options->metric)
+        return bc_render_results(records, policy, style);
+    if (by < 0) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "say what goes side by side: --by testbed, --by variant or --by suite");
+        return NULL;
+    }
+
+    g_autoptr(GPtrArray) series = bc_pool_ruled(records, policy);
+    g_autoptr(BcSideBySide) table = bc_side_by_side(series, by, options->against, error);
+
+    return table ? bc_render_side_by_side(table, options->metric, style) : NULL;
+}
+
+static BcExit run_show(BcApp *app, const void *options, char **arguments, GError **error)
 {
     const BcPolicy *policy = bc_app_policy(app, error);
     BcSubject subject;
@@ -17,8 +51,10 @@ static BcExit run_show(BcApp *app, G_GNUC_UNUSED const void *data, char **argume
     if (!records)
         return BC_EXIT_ERROR;
 
-    g_autofree char *text = bc_render_results(records, policy, app->style);
+    g_autofree char *text = render(records, policy, options, app->style, error);
 
+    if (!text)
+        return BC_EXIT_ERROR;
     if (records->len == 0)
         bc_say("Nothing is stored for %s; `benchctl run` or `benchctl import` adds results.",
                bc_subject_name(&subject));
@@ -39,9 +75,12 @@ const BcCommand bc_command_show = {
     .section = BC_SECTION_HISTORY,
     .summary = "List one commit's results",
     .arguments = "[REV]",
-    .examples = "benchctl show\nbenchctl show main --format json",
+    .examples = "benchctl show\nbenchctl show main --format json\n"
+                "benchctl show --by testbed --against 'cuda/*' --format csv",
     .max_arguments = 1,
     .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
     .formats = BC_FORMATS_TABLE,
+    .options_size = sizeof(Options),
+    .groups = { { own_options, 0 } },
     .run = run_show,
 };

@@ -1,8 +1,8 @@
 #include "orchestrator/net/http.h"
 
+#include "orchestrator/net/curl.h"
 #include "store/limits.h"
 
-#include <curl/curl.h>
 #include <string.h>
 
 enum { MAX_ATTEMPTS = 4, MAX_REDIRECTS = 5, MAX_WAIT_S = 120, MAX_HEADERS = 1000 };
@@ -50,22 +50,25 @@ static char *origin_of(const char *url)
 {
     static const CURLUPart parts[] = { CURLUPART_SCHEME, CURLUPART_HOST, CURLUPART_PORT };
     g_autoptr(GString) origin = g_string_new(NULL);
-    CURLU *parsed = curl_url();
-    bool valid = curl_url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
+    CURLU *parsed = bc_curl()->url();
+    bool valid = bc_curl()->url_set(parsed, CURLUPART_URL, url, 0) == CURLUE_OK;
 
     for (size_t i = 0; valid && i < G_N_ELEMENTS(parts); i++) {
         char *part = NULL;
 
-        valid = curl_url_get(parsed, parts[i], &part, CURLU_DEFAULT_PORT) == CURLUE_OK;
+        valid = bc_curl()->url_get(parsed, parts[i], &part, CURLU_DEFAULT_PORT) == CURLUE_OK;
         g_string_append_printf(origin, "%s ", valid ? part : "");
-        curl_free(part);
+        bc_curl()->free(part);
     }
-    curl_url_cleanup(parsed);
+    bc_curl()->url_cleanup(parsed);
     return valid ? g_ascii_strdown(origin->str, -1) : NULL;
 }
 
 bool bc_http_same_origin(const char *a, const char *b)
 {
+    if (!bc_curl())
+        return false;
+
     g_autofree char *left = origin_of(a), *right = origin_of(b);
 
     return left && g_strcmp0(left, right) == 0;
@@ -87,12 +90,16 @@ static const char *find_ca_file(void)
     return g_file_test(red_hat, G_FILE_TEST_EXISTS) ? red_hat : NULL;
 }
 
+static void close_handle(gpointer handle)
+{
+    bc_curl()->easy_cleanup(handle);
+}
+
 BcHttp *bc_http_new(void)
 {
     BcHttp *http = g_new0(BcHttp, 1);
 
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    http->idle = g_async_queue_new_full(curl_easy_cleanup);
+    http->idle = g_async_queue_new_full(close_handle);
     http->ca_file = find_ca_file();
     return http;
 }
@@ -100,7 +107,6 @@ BcHttp *bc_http_new(void)
 void bc_http_free(BcHttp *http)
 {
     g_async_queue_unref(http->idle);
-    curl_global_cleanup();
     g_free(http);
 }
 
@@ -148,15 +154,15 @@ static size_t take_header(char *data, size_t size, size_t count, void *context)
 static void describe_request(CURL *curl, const BcHttpRequest *request)
 {
     if (request->method)
-        curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
+        bc_curl()->easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request->method);
     if (request->body) {
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
-        curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
+        bc_curl()->easy_setopt(curl, CURLOPT_POSTFIELDS, request->body);
+        bc_curl()->easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)request->body_size);
     }
     if (request->aws_scope) {
-        curl_easy_setopt(curl, CURLOPT_AWS_SIGV4, request->aws_scope);
-        curl_easy_setopt(curl, CURLOPT_USERNAME, request->aws_key);
-        curl_easy_setopt(curl, CURLOPT_PASSWORD, request->aws_secret);
+        bc_curl()->easy_setopt(curl, CURLOPT_AWS_SIGV4, request->aws_scope);
+        bc_curl()->easy_setopt(curl, CURLOPT_USERNAME, request->aws_key);
+        bc_curl()->easy_setopt(curl, CURLOPT_PASSWORD, request->aws_secret);
     }
 }
 
@@ -169,16 +175,16 @@ static void describe_client(CURL *curl, const BcHttp *http)
 {
     long timeout = bc_network_timeout_s();
 
-    curl_easy_setopt(curl, CURLOPT_USERAGENT, "benchctl");
-    curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 100L);
-    curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
-    curl_easy_setopt(curl, CURLOPT_TIMEOUT, timeout * BC_TRANSFER_TIMEOUTS);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
-    curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
+    bc_curl()->easy_setopt(curl, CURLOPT_USERAGENT, "benchctl");
+    bc_curl()->easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+    bc_curl()->easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, timeout);
+    bc_curl()->easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 100L);
+    bc_curl()->easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, timeout);
+    bc_curl()->easy_setopt(curl, CURLOPT_TIMEOUT, timeout * BC_TRANSFER_TIMEOUTS);
+    bc_curl()->easy_setopt(curl, CURLOPT_WRITEFUNCTION, take_body);
+    bc_curl()->easy_setopt(curl, CURLOPT_HEADERFUNCTION, take_header);
     if (http->ca_file)
-        curl_easy_setopt(curl, CURLOPT_CAINFO, http->ca_file);
+        bc_curl()->easy_setopt(curl, CURLOPT_CAINFO, http->ca_file);
 }
 
 static void perform(BcHttp *http, Exchange *exchange)
@@ -194,26 +200,26 @@ static void perform(BcHttp *http, Exchange *exchange)
     exchange->response->body = g_string_new(NULL);
     exchange->header_lines = 0;
     for (const char *const *header = request->headers; header && *header; header++)
-        headers = curl_slist_append(headers, *header);
+        headers = bc_curl()->slist_append(headers, *header);
 
-    curl = curl ? curl : curl_easy_init();
+    curl = curl ? curl : bc_curl()->easy_init();
     describe_client(curl, http);
     describe_request(curl, request);
     /* libcurl would send it again by itself when a kept connection closes without an answer. */
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)is_post(request));
-    curl_easy_setopt(curl, CURLOPT_URL, exchange->url);
-    curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
-    curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
-    curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->detail);
-    exchange->code = curl_easy_perform(curl);
-    curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->response->status);
-    curl_easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
+    bc_curl()->easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)is_post(request));
+    bc_curl()->easy_setopt(curl, CURLOPT_URL, exchange->url);
+    bc_curl()->easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
+    bc_curl()->easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    bc_curl()->easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
+    bc_curl()->easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->detail);
+    exchange->code = bc_curl()->easy_perform(curl);
+    bc_curl()->easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &exchange->response->status);
+    bc_curl()->easy_getinfo(curl, CURLINFO_REDIRECT_URL, &redirect);
     g_free(exchange->redirect);
     exchange->redirect = g_strdup(redirect);
 
-    curl_easy_reset(curl);
-    curl_slist_free_all(headers);
+    bc_curl()->easy_reset(curl);
+    bc_curl()->slist_free_all(headers);
     g_async_queue_push(http->idle, curl);
 }
 
@@ -253,7 +259,7 @@ static gint64 requested_wait(const Exchange *exchange)
     if (after && g_ascii_isdigit(*after))
         return g_ascii_strtoll(after, NULL, 10);
     if (after)
-        return MAX(curl_getdate(after, NULL), now) - now;
+        return MAX(bc_curl()->getdate(after, NULL), now) - now;
     if (reset && g_strcmp0(remaining, "0") == 0)
         return MAX(g_ascii_strtoll(reset, NULL, 10), now) - now;
     return exchange->response->status == 429 ? (gint64)exchange->request->limited_wait_s : -1;
@@ -290,13 +296,17 @@ static const char *explain(const Exchange *exchange)
 {
     if (exchange->code == CURLE_WRITE_ERROR)
         return "the answer is too large";
-    return *exchange->detail ? exchange->detail : curl_easy_strerror(exchange->code);
+    return *exchange->detail ? exchange->detail : bc_curl()->easy_strerror(exchange->code);
 }
 
 BcHttpResponse *bc_http_send(BcHttp *http, const BcHttpRequest *request, GError **error)
 {
     g_auto(Exchange) exchange = { .request = request, .url = g_strdup(request->url) };
 
+    if (!bc_curl()) {
+        fail(&exchange, BC_CURL_LIBRARY " is not installed; install libcurl4", error);
+        return NULL;
+    }
     if (!g_regex_match_simple("^https?://", request->url, G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
         fail(&exchange, "the address must start with https:// or http://", error);
         return NULL;

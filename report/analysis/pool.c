@@ -85,6 +85,18 @@ GPtrArray *bc_pool(GPtrArray *records, const BcPolicy *policy)
     return all;
 }
 
+GPtrArray *bc_pool_ruled(GPtrArray *records, const BcPolicy *policy)
+{
+    GPtrArray *series = bc_pool(records, policy);
+
+    for (guint i = 0; i < series->len; i++) {
+        BcPooled *pooled = series->pdata[i];
+
+        bc_policy_apply(policy, &pooled->cell, &pooled->measure);
+    }
+    return series;
+}
+
 double bc_pooled_value(const BcPooled *pooled)
 {
     return pooled->latest->status == BC_STATUS_OK

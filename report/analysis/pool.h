@@ -19,5 +19,8 @@ bool bc_record_observes(const BcRecord *record);
  */
 GPtrArray *bc_pool(GPtrArray *records, const BcPolicy *policy);
 
+/* The same, with the policy's rules applied to each measure. */
+GPtrArray *bc_pool_ruled(GPtrArray *records, const BcPolicy *policy);
+
 /* The median of the runs, or NAN when the series was skipped or failed. */
 double bc_pooled_value(const BcPooled *pooled);

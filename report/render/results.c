@@ -119,11 +119,9 @@ static void write_line(BcPage *page, const Line *line, guint n_others)
     const char *spread = bc_page_percent(page, spread_of(chief));
 
     bc_page_cell(page, bc_page_measure(page, &chief->measure, chief->measure.gated));
-    bc_page_cell(page,
-                 status == BC_STATUS_OK
-                     ? bc_page_value(page, bc_pooled_value(chief), chief->measure.unit)
-                     : bc_page_tone(page, status == BC_STATUS_FAILED ? BC_TONE_BAD : BC_TONE_WARN,
-                                    bc_status_names[status]));
+    bc_page_cell(page, status == BC_STATUS_OK
+                           ? bc_page_value(page, bc_pooled_value(chief), chief->measure.unit)
+                           : bc_page_status(page, status));
     bc_page_cell(page, *spread ? bc_page_printf(page, "±%s", spread) : "");
     for (guint i = 0; i < n_others; i++) {
         const BcPooled *other = line->others[i];
@@ -201,14 +199,9 @@ static void write_cells(BcPage *page, GPtrArray *series)
 
 char *bc_render_results(GPtrArray *records, const BcPolicy *policy, BcStyle style)
 {
-    g_autoptr(GPtrArray) series = bc_pool(records, policy);
+    g_autoptr(GPtrArray) series = bc_pool_ruled(records, policy);
     g_autoptr(BcPage) page = bc_page_new(style);
 
-    for (guint i = 0; i < series->len; i++) {
-        BcPooled *pooled = series->pdata[i];
-
-        bc_policy_apply(policy, &pooled->cell, &pooled->measure);
-    }
     if (style.format == BC_FORMAT_JSON)
         return render_json(records, series);
     if (style.format == BC_FORMAT_CSV)

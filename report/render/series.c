@@ -44,6 +44,12 @@ const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_met
     return bc_page_printf(page, "%s (%s)", benchmark, bc_page_prose(page, measure->metric));
 }
 
+const char *bc_page_status(BcPage *page, BcStatus status)
+{
+    return bc_page_tone(page, status == BC_STATUS_FAILED ? BC_TONE_BAD : BC_TONE_WARN,
+                        bc_status_names[status]);
+}
+
 void bc_page_series_columns(BcPage *page)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)

@@ -14,6 +14,9 @@ const char *bc_cell_label(const BcCell *cell);
 /* The benchmark, and after it the metric unless that is its own; for a page's cell. */
 const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_metric);
 
+/* "skipped" or "failed", in its colour. */
+const char *bc_page_status(BcPage *page, BcStatus status);
+
 /* The columns suite, variant, testbed, benchmark, metric, unit and better, and their cells. */
 void bc_page_series_columns(BcPage *page);
 void bc_page_series_cells(BcPage *page, const BcCell *cell, const BcMeasure *measure);

@@ -110,6 +110,14 @@ const char *bc_gbench_suite(const char *executable)
     return bc_intern(name);
 }
 
+static bool is_bookkeeping(const char *key)
+{
+    for (const char *const *known = bookkeeping; *known; known++)
+        if (**known == *key && g_str_equal(*known, key))
+            return true;
+    return false;
+}
+
 static void read_numbers(BcInput *input, const cJSON *json, const BcGbenchRow *row)
 {
     double revision = bc_member_number(json, "revision");
@@ -135,8 +143,7 @@ static void read_numbers(BcInput *input, const cJSON *json, const BcGbenchRow *r
     cJSON_ArrayForEach (item, json) {
         bool non_finite = cJSON_IsArray(item) && !item->child;
 
-        if (!(cJSON_IsNumber(item) || non_finite) || !*item->string ||
-            g_strv_contains(bookkeeping, item->string))
+        if (!(cJSON_IsNumber(item) || non_finite) || !*item->string || is_bookkeeping(item->string))
             continue;
 
         BcResult *result = bc_gbench_add(input, row, item->string, bc_item_number(item));
