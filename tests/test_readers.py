@@ -384,3 +384,11 @@ def test_csv_output_is_inert_and_imports_back(project):
 def test_real_files(project, shared):
     done = project.call(sys.executable, shared / "tools" / "check-readers", BENCHCTL, status=None)
     assert done.returncode == 0, done.stdout
+
+
+def test_diff_keeps_two_cards_in_one_file_apart(folder):
+    header = "benchmark,testbed,value,unit\n"
+    base = folder.write("base", header + "copy,fast,1,s\ncopy,slow,100,s\n")
+    head = folder.write("head", header + "copy,fast,3,s\ncopy,slow,100,s\n")
+    rows = folder.json("diff", base, head)["rows"]
+    assert {row["testbed"]: row["change"] for row in rows} == {"fast": 2, "slow": 0}

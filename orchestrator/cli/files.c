@@ -15,6 +15,40 @@ const BcOption bc_file_options[] = {
     { 0 },
 };
 
+/* Takes the wanted records out of @all. One name for several suites' histories would mix them. */
+static GPtrArray *choose_suite(GPtrArray *all, const BcFileOptions *options, const char *path,
+                               GError **error)
+{
+    g_autoptr(GPtrArray) chosen = bc_records_new();
+    const BcRecord *first = all->pdata[0], *other = NULL;
+
+    for (guint i = 0; i < all->len; i++) {
+        const BcRecord *record = all->pdata[i];
+
+        other = record->commit && record->cell.suite != first->cell.suite ? record : other;
+    }
+    if (other && options->suite && !options->only) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "%s holds the suites '%s' and '%s'; import one at a time with --only", path,
+                    first->cell.suite ? first->cell.suite : "",
+                    other->cell.suite ? other->cell.suite : "");
+        return NULL;
+    }
+
+    gsize n;
+    g_autofree BcRecord **records = (BcRecord **)g_ptr_array_steal(all, &n);
+
+    for (gsize i = 0; i < n; i++)
+        g_ptr_array_add(
+            !options->only || g_strcmp0(options->only, records[i]->cell.suite) == 0 ? chosen : all,
+            records[i]);
+    if (chosen->len > 0)
+        return g_steal_pointer(&chosen);
+    g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                "%s holds no suite '%s'; --dry-run lists what it holds", path, options->only);
+    return NULL;
+}
+
 GPtrArray *bc_read_named_file(G_GNUC_UNUSED BcApp *app, const BcFileOptions *options,
                               const char *path, GError **error)
 {
@@ -28,10 +62,15 @@ GPtrArray *bc_read_named_file(G_GNUC_UNUSED BcApp *app, const BcFileOptions *opt
     }
 
     const BcReadOptions reading = {
-        .format = options->format, .unit = options->unit, .better = better, .warnings = warnings
+        .format = options->format,
+        .unit = options->unit,
+        .better = better,
+        .scopes = options->scopes,
+        .warnings = warnings,
     };
-    GPtrArray *records =
+    g_autoptr(GPtrArray) all =
         bc_read_path(g_str_equal(path, "-") ? "/dev/stdin" : path, &reading, error);
+    GPtrArray *records = all ? choose_suite(all, options, path, error) : NULL;
 
     for (guint i = 0; records && i < warnings->len; i++)
         bc_say("%s", (const char *)warnings->pdata[i]);

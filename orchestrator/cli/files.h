@@ -5,6 +5,10 @@
 
 typedef struct {
     char *suite, *format, *unit, *better;
+
+    /* Not options. */
+    const char *only;   /* of the suites that the file names, the one to keep */
+    GHashTable *scopes; /* see BcReadOptions */
 } BcFileOptions;
 
 /* --suite, --as, --unit and --better. */

@@ -20,13 +20,22 @@ static bool are_files(BcApp *app, char **words)
            !bc_repo_resolve(repo, words[1], NULL);
 }
 
-/* Files match on benchmark and metric alone. */
-static void put_in_cell(GPtrArray *records, BcCell cell)
+static bool has_one_cell(const GPtrArray *records)
+{
+    for (guint i = 1; i < records->len; i++)
+        if (!bc_cell_equal(&((const BcRecord *)records->pdata[i])->cell,
+                           &((const BcRecord *)records->pdata[0])->cell))
+            return false;
+    return true;
+}
+
+/* A NULL @cell leaves each record in its own. */
+static void put_in_cell(GPtrArray *records, const BcCell *cell)
 {
     for (guint i = 0; i < records->len; i++) {
         BcRecord *record = records->pdata[i];
 
-        record->cell = cell;
+        record->cell = cell ? *cell : record->cell;
         record->imported = true;
     }
 }
@@ -43,7 +52,10 @@ static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, cha
     if (!head)
         return NULL;
 
-    const BcCell cell = ((const BcRecord *)head->pdata[0])->cell;
+    /* Files match on benchmark and metric alone, unless that would mix two cards or programs. */
+    const BcCell *cell = has_one_cell(*base) && has_one_cell(head)
+                             ? &((const BcRecord *)head->pdata[0])->cell
+                             : NULL;
 
     put_in_cell(*base, cell);
     put_in_cell(head, cell);

@@ -1,12 +1,13 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/cli/files.h"
+#include "orchestrator/cli/naming.h"
 #include "orchestrator/gate/subject.h"
 #include "report/render/results.h"
 #include "store/record.h"
 
 typedef struct {
     BcFileOptions file;
-    char *variant, *testbed;
+    char *variant, *testbed, *like, *only;
     gboolean dry_run;
 } Options;
 
@@ -15,6 +16,10 @@ static const BcOption own_options[] = {
       "The cell of the suite's matrix that they belong to" },
     { "testbed", G_OPTION_ARG_STRING, offsetof(Options, testbed), "NAME",
       "Where they were measured (default: the device that the file names)" },
+    { "like", G_OPTION_ARG_STRING, offsetof(Options, like), "REV",
+      "Take the suite, variant, testbed and scopes of names from this commit's run" },
+    { "only", G_OPTION_ARG_STRING, offsetof(Options, only), "SUITE",
+      "Of a file with several suites, import this one" },
     { "dry-run", G_OPTION_ARG_NONE, offsetof(Options, dry_run), NULL,
       "List what was read, and store nothing" },
     { 0 },
@@ -23,6 +28,7 @@ static const BcOption own_options[] = {
 typedef struct {
     BcApp *app;
     const Options *options;
+    BcNaming naming; /* parts that are NULL stay as the file has them */
     char **paths;
     BcSubject head; /* found when a record first needs it */
     GHashTable *commits, *lacking;
@@ -52,10 +58,10 @@ static bool place_in_history(Import *import, BcRecord *record, const char *path,
 static bool place(Import *import, BcRecord *record, const char *path, GError **error)
 {
     record->imported = true;
-    if (import->options->variant)
-        record->cell.variant = bc_intern(import->options->variant);
-    if (bc_intern(import->options->testbed))
-        record->cell.testbed = bc_intern(import->options->testbed);
+    if (import->naming.cell.variant)
+        record->cell.variant = import->naming.cell.variant;
+    if (import->naming.cell.testbed)
+        record->cell.testbed = import->naming.cell.testbed;
     /* The order of import says which attempt is the latest, whatever a file's clock said. */
     if (!record->commit || !record->started)
         record->started = import->now;
@@ -68,8 +74,13 @@ static bool place(Import *import, BcRecord *record, const char *path, GError **e
 
 static bool read_file(Import *import, const char *path, GPtrArray *all, GError **error)
 {
-    g_autoptr(GPtrArray) records =
-        bc_read_named_file(import->app, &import->options->file, path, error);
+    BcFileOptions options = import->options->file;
+
+    options.suite = (char *)import->naming.cell.suite;
+    options.only = import->options->only;
+    options.scopes = import->naming.scopes;
+
+    g_autoptr(GPtrArray) records = bc_read_named_file(import->app, &options, path, error);
 
     for (guint i = 0; records && i < records->len; i++) {
         BcRecord *record = records->pdata[i];
@@ -84,6 +95,10 @@ static bool read_file(Import *import, const char *path, GPtrArray *all, GError *
     }
     if (!records)
         return false;
+    if (g_str_has_suffix(path, ".js") && !(options.suite && import->naming.cell.testbed))
+        bc_say("%s names no program or device, and a run meets its history only in its own suite "
+               "and testbed. Run once and import with --like HEAD, or give --suite and --testbed.",
+               path);
     g_ptr_array_extend_and_steal(all, g_steal_pointer(&records));
     return true;
 }
@@ -147,7 +162,15 @@ static BcExit run_import(BcApp *app, const void *data, char **paths, GError **er
     g_autoptr(GPtrArray) records = bc_records_new();
     g_autoptr(GHashTable) commits = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) lacking = g_hash_table_new(NULL, NULL);
-    Import import = { app, data, paths, { 0 }, commits, lacking, g_get_real_time() };
+    const Options *options = data;
+    const BcCell given = { bc_intern(options->file.suite), bc_intern(options->variant),
+                           bc_intern(options->testbed) };
+    g_auto(BcNaming) naming = { .cell = options->like ? (BcCell){ 0 } : given };
+
+    if (options->like && !bc_naming_load(app, options->like, given, &naming, error))
+        return BC_EXIT_ERROR;
+
+    Import import = { app, options, naming, paths, { 0 }, commits, lacking, g_get_real_time() };
 
     if (!paths[0]) {
         g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
@@ -157,7 +180,7 @@ static BcExit run_import(BcApp *app, const void *data, char **paths, GError **er
     for (char **path = paths; *path; path++)
         if (!read_file(&import, *path, records, error))
             return BC_EXIT_ERROR;
-    if (import.options->dry_run ? !preview(app, records, error) : !store(&import, records, error))
+    if (options->dry_run ? !preview(app, records, error) : !store(&import, records, error))
         return BC_EXIT_ERROR;
     return check(records);
 }
@@ -171,7 +194,8 @@ const BcCommand bc_command_import = {
                    "nothing. One that holds failed benchmarks, or was cut off, keeps its whole "
                    "rows and exits 3.",
     .examples = "benchctl import results.json\n"
-                "benchctl import --suite kernels --unit ms --commit main times.csv",
+                "benchctl import --suite kernels --unit ms --commit main times.csv\n"
+                "benchctl import --like HEAD data.js",
     .max_arguments = -1,
     .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
     .options_size = sizeof(Options),

@@ -19,6 +19,7 @@ typedef struct {
     BcBetter better;    /* for metrics whose direction neither file nor unit gives */
     const BcLayout *layout;
     const char *const *identity; /* context keys that become part of each benchmark's name */
+    GHashTable *scopes;          /* a bare name -> the name to store, with its scope; may be NULL */
     GPtrArray *warnings;         /* gets owned "file:line: text" strings; may be NULL */
     GArray *matches;             /* gets a BcMatch for each value, in order; may be NULL */
 } BcReadOptions;

@@ -201,6 +201,10 @@ BcResult *bc_input_add(BcInput *input, BcValue value)
         value.note = "its value is not a finite number";
     }
 
+    if (input->options->scopes && value.benchmark)
+        g_hash_table_lookup_extended(input->options->scopes, value.benchmark, NULL,
+                                     (gpointer *)&value.benchmark);
+
     BcResult *result = find_result(input, &value, unit);
 
     if (!result)
