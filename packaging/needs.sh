@@ -86,6 +86,20 @@ need_cuda() {
     fi
 }
 
+# Debian 12's HIP compiler knows gfx1100, but its device libraries lack the file with that number.
+# What this builds shows that the sources compile; it is not meant to be run.
+need_gfx1100() {
+    local installed
+    installed=$(dirname "$(dpkg -L rocm-device-libs | grep /ocml.bc$)")
+    [ ! -e "$installed/oclc_isa_version_1100.bc" ] || return 0
+    export HIP_DEVICE_LIB_PATH=$cache/bitcode DEVICE_LIB_PATH=$cache/bitcode
+    mkdir -p "$DEVICE_LIB_PATH"
+    ln -sf "$installed"/*.bc "$DEVICE_LIB_PATH"
+    echo '@__oclc_ISA_version = linkonce_odr protected addrspace(4) constant i32 11000' |
+        clang-15 -w -target amdgcn-amd-amdhsa -nogpulib -x ir -c -emit-llvm - \
+            -o "$DEVICE_LIB_PATH/oclc_isa_version_1100.bc"
+}
+
 need_sysroot() {
     local packages=(libc6-dev libgcc-12-dev "${libraries[@]}")
     need_debian "${for_aarch64[@]}"

@@ -1,5 +1,4 @@
 set(BENCHCTL_HIP_ARCHITECTURES gfx90a CACHE STRING "AMD targets to build for")
-set(BENCHCTL_HIP_FLAGS "" CACHE STRING "More flags for the HIP compiler, as a list")
 
 # CMake's own HIP language does not find Debian's ROCm.
 find_program(CMAKE_HIP_COMPILER hipcc PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES bin REQUIRED)
@@ -19,7 +18,7 @@ foreach(source IN LISTS sources)
   set(object "${PROJECT_BINARY_DIR}/hip_${stem}.o")
   add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d" VERBATIM
     COMMAND ${CMAKE_COMMAND} -E env HIP_PLATFORM=amd "${CMAKE_HIP_COMPILER}" -x hip -std=c++17 -O3
-            -fPIC -Wall ${flags} ${BENCHCTL_HIP_FLAGS} "-I${PROJECT_SOURCE_DIR}"
+            -fPIC -Wall ${flags} "-I${PROJECT_SOURCE_DIR}"
             "-I${PROJECT_SOURCE_DIR}/harness" "-I${PROJECT_BINARY_DIR}"
             -MD -MF "${object}.d" -c "${source}" -o "${object}")
   list(APPEND objects "${object}")
