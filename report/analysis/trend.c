@@ -174,3 +174,8 @@ double *bc_trend_levels(const BcTrend *trend, const BcSeries *series)
     fit_levels(trend->changes, values, 0, series->points->len, levels);
     return levels;
 }
+
+const char *bc_change_commit(const BcHistory *history, const BcChange *change, guint point)
+{
+    return history->commits->pdata[g_array_index(change->series->points, BcPoint, point).position];
+}

@@ -29,6 +29,9 @@ typedef struct {
     const char *reason;   /* why it was accepted, interned; or NULL */
 } BcChange;
 
+/* The commit of the change's @point, which is its from or its to. */
+const char *bc_change_commit(const BcHistory *history, const BcChange *change, guint point);
+
 typedef struct {
     GArray *changes; /* of BcChange, oldest first */
     /* Nine in ten recent points lie between these multiples of their level: the noise band. */

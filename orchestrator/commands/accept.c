@@ -1,0 +1,79 @@
+#include "orchestrator/cli/command.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/acceptance.h"
+
+typedef struct {
+    char *up_to, *reason, *commit;
+    char *suite, *variant, *testbed, *metric;
+} Options;
+
+static const BcOption accept_options[] = {
+    { "up-to", G_OPTION_ARG_STRING, offsetof(Options, up_to), "N%",
+      "The largest change that is accepted, as the report shows it (required)" },
+    { "reason", G_OPTION_ARG_STRING, offsetof(Options, reason), "TEXT",
+      "Why the slowdown is worth it (required)" },
+    { "commit", G_OPTION_ARG_STRING, offsetof(Options, commit), "REV",
+      "Accept the step or drift at this earlier commit, as `benchctl changes` names it" },
+    { "suite", G_OPTION_ARG_STRING, offsetof(Options, suite), "PATTERN", "Only in these suites" },
+    { "variant", G_OPTION_ARG_STRING, offsetof(Options, variant), "PATTERN",
+      "Only in these variants" },
+    { "testbed", G_OPTION_ARG_STRING, offsetof(Options, testbed), "PATTERN",
+      "Only on these testbeds" },
+    { "metric", G_OPTION_ARG_STRING, offsetof(Options, metric), "PATTERN", "Only these metrics" },
+    { 0 },
+};
+
+static bool describe(BcRepo *repo, const Options *options, const char *pattern,
+                     BcAcceptance *acceptance, GError **error)
+{
+    *acceptance = (BcAcceptance){
+        .match = { bc_intern(options->suite), bc_intern(options->variant),
+                   bc_intern(options->testbed), bc_intern(pattern), bc_intern(options->metric) },
+        .reason = options->reason ? bc_intern(g_strstrip(options->reason)) : NULL,
+    };
+    if (!acceptance->match.benchmark || !options->up_to || !acceptance->reason)
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "accept needs a benchmark's name or pattern, a bound and a reason: "
+                       "benchctl accept 'gemm/*' --up-to 15%% --reason 'Rounds correctly now'");
+    if (!bc_acceptance_parse_bound(options->up_to, &acceptance->up_to, error))
+        return false;
+    if (options->commit)
+        return (acceptance->commit = bc_repo_resolve(repo, options->commit, error)) != NULL;
+    return (acceptance->written_on = bc_repo_resolve(repo, "HEAD", error)) != NULL;
+}
+
+static BcExit run_accept(BcApp *app, const void *options, char **arguments, GError **error)
+{
+    BcRepo *repo = bc_app_require_repo(app, error);
+    BcAcceptance acceptance;
+
+    if (!repo || !describe(repo, options, arguments[0], &acceptance, error))
+        return BC_EXIT_ERROR;
+
+    g_autofree char *path = bc_acceptance_write(repo, &acceptance, error);
+
+    if (!path)
+        return BC_EXIT_ERROR;
+    bc_print(path);
+    bc_print("\n");
+    bc_say("%s", acceptance.commit
+                     ? "Commit this file."
+                     : "Commit this file in the pull request that makes the slowdown.");
+    return BC_EXIT_OK;
+}
+
+const BcCommand bc_command_accept = {
+    .name = "accept",
+    .section = BC_SECTION_JUDGE,
+    .summary = "Record an intended slowdown",
+    .arguments = "PATTERN",
+    .description = "Writes one new file in " BC_ACCEPTED_FOLDER "/ and prints its path. The file "
+                   "covers the one step that it is merged with, up to the bound; a later slowdown "
+                   "fails again. PATTERN is a benchmark's whole name, with * and ? as wildcards.",
+    .examples = "benchctl accept 'gemm/*' --up-to 15% --reason 'Rounds correctly now'\n"
+                "benchctl accept triad --commit 1a2b3c4 --up-to 8% --reason 'Checks its bounds'",
+    .max_arguments = 1,
+    .options_size = sizeof(Options),
+    .groups = { { accept_options, 0 } },
+    .run = run_accept,
+};

@@ -1,0 +1,272 @@
+/*
+ * An acceptance covers the one step with which it arrived: its file is in the commit after the step
+ * and not in the one before. That holds through a rebase or a squash, which change every id.
+ */
+#include "orchestrator/gate/accepted.h"
+
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/acceptance.h"
+#include "orchestrator/gate/subject.h"
+#include "orchestrator/git/ancestry.h"
+#include "orchestrator/git/fetch.h"
+#include "orchestrator/git/folder.h"
+
+#include <math.h>
+
+/* A slowdown that asks to be covered. */
+typedef struct {
+    gpointer owner;
+    const BcCell *cell;
+    const BcMeasure *measure;
+    double change;
+    const char *from, *to; /* it came after the one commit, and by the other */
+    bool drift;
+} Claim;
+
+typedef struct {
+    BcRepo *repo;
+    GArray *acceptances;
+    GArray *claims;
+    const char *checked_out; /* the commit for which the work tree stands, or NULL */
+    GHashTable *listings;    /* commit -> the names of its files */
+    GHashTable *ancestry;    /* "ANCESTOR COMMIT" -> whether it is so */
+} Hearing;
+
+static void clear_hearing(Hearing *hearing)
+{
+    g_clear_pointer(&hearing->acceptances, g_array_unref);
+    g_clear_pointer(&hearing->claims, g_array_unref);
+    g_clear_pointer(&hearing->listings, g_hash_table_unref);
+    g_clear_pointer(&hearing->ancestry, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Hearing, clear_hearing)
+
+/* Leaves the claims NULL when there is nothing that could cover one. */
+static bool open_hearing(BcApp *app, const char *commit, Hearing *hearing, GError **error)
+{
+    if (!bc_subject_repo(app, &hearing->repo, error))
+        return false;
+    if (!hearing->repo || !commit)
+        return true;
+    hearing->acceptances = bc_acceptances_load(hearing->repo, commit, error);
+    if (hearing->acceptances && hearing->acceptances->len > 0) {
+        hearing->claims = g_array_new(false, false, sizeof(Claim));
+        hearing->listings =
+            g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+        hearing->ancestry = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    }
+    return hearing->acceptances != NULL;
+}
+
+static GPtrArray *listing_of(Hearing *hearing, const char *commit)
+{
+    GPtrArray *names = g_hash_table_lookup(hearing->listings, commit);
+
+    if (!names && (names = bc_folder_list(hearing->repo, commit, BC_ACCEPTED_FOLDER)))
+        g_hash_table_insert(hearing->listings, (gpointer)commit, names);
+    return names;
+}
+
+static bool arrives(Hearing *hearing, const BcAcceptance *acceptance, const Claim *claim)
+{
+    GPtrArray *before = listing_of(hearing, claim->from), *after = listing_of(hearing, claim->to);
+
+    return before && !g_ptr_array_find(before, acceptance->name, NULL) &&
+           (claim->to == hearing->checked_out ||
+            (after && g_ptr_array_find(after, acceptance->name, NULL)));
+}
+
+static bool is_ancestor(Hearing *hearing, const char *ancestor, const char *commit)
+{
+    g_autofree char *pair = g_strconcat(ancestor, " ", commit, NULL);
+    const char *common = NULL;
+    gpointer known;
+
+    if (g_hash_table_lookup_extended(hearing->ancestry, pair, NULL, &known))
+        return GPOINTER_TO_INT(known);
+    if (ancestor == commit)
+        return true;
+
+    bool found =
+        bc_ancestry_merge_base(hearing->repo, ancestor, commit, &common) == BC_ANCESTRY_FOUND;
+
+    g_hash_table_insert(hearing->ancestry, g_steal_pointer(&pair),
+                        GINT_TO_POINTER(found && common == ancestor));
+    return found && common == ancestor;
+}
+
+static bool lies_within(Hearing *hearing, const char *commit, const Claim *claim)
+{
+    BcCommit last;
+
+    /* Most steps span one commit, which needs no walk through history. */
+    if (bc_repo_describe(hearing->repo, claim->to, &last) && last.parents == claim->from)
+        return commit == claim->to;
+    return is_ancestor(hearing, commit, claim->to) && !is_ancestor(hearing, commit, claim->from);
+}
+
+static bool is_for(Hearing *hearing, const BcAcceptance *acceptance, const Claim *claim)
+{
+    if (!bc_selector_matches(&acceptance->match, claim->cell, claim->measure))
+        return false;
+    if (acceptance->commit)
+        return lies_within(hearing, acceptance->commit, claim);
+    return !claim->drift &&
+           (acceptance->written_on == claim->to || arrives(hearing, acceptance, claim));
+}
+
+static bool needs_listings(const Hearing *hearing, const Claim *claim)
+{
+    for (guint i = 0; i < hearing->acceptances->len && !claim->drift; i++) {
+        const BcAcceptance *acceptance = &g_array_index(hearing->acceptances, BcAcceptance, i);
+
+        if (acceptance->written_on && acceptance->written_on != claim->to &&
+            bc_selector_matches(&acceptance->match, claim->cell, claim->measure))
+            return true;
+    }
+    return false;
+}
+
+/* A shallow clone lacks the trees of earlier commits. One fetch gets all that matter. */
+static bool fetch_listings(Hearing *hearing, GError **error)
+{
+    g_autoptr(GPtrArray) absent = g_ptr_array_new();
+
+    for (guint i = 0; i < hearing->claims->len; i++) {
+        const Claim *claim = &g_array_index(hearing->claims, Claim, i);
+        const char *ends[] = { claim->from, claim->to };
+
+        for (size_t k = 0; k < G_N_ELEMENTS(ends) && needs_listings(hearing, claim); k++)
+            if (bc_is_commit_id(ends[k]) && !g_ptr_array_find(absent, ends[k], NULL) &&
+                !listing_of(hearing, ends[k]))
+                g_ptr_array_add(absent, (gpointer)ends[k]);
+    }
+    if (absent->len == 0 || bc_fetch_trees(hearing->repo, absent, error))
+        return true;
+    g_prefix_error(error, "cannot tell which files in " BC_ACCEPTED_FOLDER
+                          " are new; check out more history, or let this fetch succeed: ");
+    return false;
+}
+
+/* Of the acceptances for this step, the one with the highest bound. */
+static const BcAcceptance *answer(Hearing *hearing, const Claim *claim)
+{
+    const BcAcceptance *best = NULL;
+
+    for (guint i = 0; i < hearing->acceptances->len; i++) {
+        const BcAcceptance *acceptance = &g_array_index(hearing->acceptances, BcAcceptance, i);
+
+        if ((!best || acceptance->up_to > best->up_to) && is_for(hearing, acceptance, claim))
+            best = acceptance;
+    }
+    return best;
+}
+
+/* A change from zero counts as 100%. */
+static bool is_within(const BcAcceptance *acceptance, const Claim *claim)
+{
+    return acceptance &&
+           (isnan(claim->change) ? 1 : fabs(claim->change)) <= acceptance->up_to + 1e-9;
+}
+
+static void settle_row(BcRow *row, const BcAcceptance *acceptance, const Claim *claim)
+{
+    if (is_within(acceptance, claim)) {
+        row->verdict = BC_VERDICT_ACCEPTED;
+        row->note = acceptance->reason;
+    } else if (acceptance) {
+        g_autofree char *note =
+            g_strdup_printf("beyond the accepted %g%%", 100 * acceptance->up_to);
+
+        row->note = bc_intern(note);
+    }
+}
+
+bool bc_accept_rows(BcApp *app, BcComparison *comparison, GError **error)
+{
+    g_auto(Hearing) hearing = { 0 };
+
+    if (!open_hearing(app, comparison->commit, &hearing, error))
+        return false;
+    if (!hearing.claims || !comparison->base_commit)
+        return true;
+
+    hearing.checked_out = bc_repo_resolve(hearing.repo, "HEAD", NULL);
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+        const Claim claim = {
+            row,
+            &row->cell,
+            &row->measure,
+            row->change,
+            .from = row->past
+                        ? comparison->baseline->commits->pdata[bc_series_last(row->past)->position]
+                        : comparison->base_commit,
+            .to = comparison->commit,
+        };
+
+        if (row->measure.gated &&
+            (row->verdict == BC_VERDICT_REGRESSED || row->verdict == BC_VERDICT_UNSURE))
+            g_array_append_val(hearing.claims, claim);
+    }
+
+    /* A passing run passes without the answer. */
+    bool needed = comparison->verdict == BC_OVERALL_REGRESSION;
+
+    if (!fetch_listings(&hearing, needed ? error : NULL) && needed)
+        return false;
+    for (guint i = 0; i < hearing.claims->len; i++) {
+        const Claim *claim = &g_array_index(hearing.claims, Claim, i);
+
+        settle_row(claim->owner, answer(&hearing, claim), claim);
+    }
+    bc_comparison_conclude(comparison);
+    return true;
+}
+
+static void claim_changes(Hearing *hearing, const BcHistory *history, const BcTrend *trend)
+{
+    for (guint i = 0; i < trend->changes->len; i++) {
+        BcChange *change = &g_array_index(trend->changes, BcChange, i);
+        const Claim claim = {
+            change,
+            &change->series->cell,
+            &change->series->measure,
+            change->change,
+            .from = bc_change_commit(history, change, change->from),
+            .to = bc_change_commit(history, change, change->to),
+            .drift = change->kind == BC_CHANGE_DRIFT,
+        };
+
+        if (change->status == BC_CHANGE_OPEN)
+            g_array_append_val(hearing->claims, claim);
+    }
+}
+
+bool bc_accept_changes(BcApp *app, const BcHistory *history, GPtrArray *trends, GError **error)
+{
+    const GPtrArray *commits = history->commits;
+    g_auto(Hearing) hearing = { 0 };
+    g_autoptr(GError) cause = NULL;
+
+    if (!open_hearing(app, commits->len > 0 ? commits->pdata[commits->len - 1] : NULL, &hearing,
+                      error))
+        return false;
+    if (!hearing.claims)
+        return true;
+    for (guint i = 0; i < trends->len; i++)
+        claim_changes(&hearing, history, trends->pdata[i]);
+    if (!fetch_listings(&hearing, &cause))
+        bc_warn("%s", cause->message);
+    for (guint i = 0; i < hearing.claims->len; i++) {
+        const Claim *claim = &g_array_index(hearing.claims, Claim, i);
+        const BcAcceptance *acceptance = answer(&hearing, claim);
+        BcChange *change = claim->owner;
+
+        if (is_within(acceptance, claim)) {
+            change->status = BC_CHANGE_ACCEPTED;
+            change->reason = acceptance->reason;
+        }
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Reading one folder at the top of a commit. */
+#pragma once
+
+#include "orchestrator/git/repo.h"
+
+/*
+ * Returns the interned names of the plain files in @folder of @commit; none if there is no such
+ * folder. NULL means that the commit's trees are not here: see bc_fetch_trees.
+ */
+GPtrArray *bc_folder_list(BcRepo *repo, const char *commit, const char *folder);
+
+/* The content of one of them, or NULL where a partial clone has left it out. */
+GBytes *bc_folder_read(BcRepo *repo, const char *commit, const char *folder, const char *name);
