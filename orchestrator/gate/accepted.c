@@ -141,7 +141,11 @@ static bool fetch_listings(Hearing *hearing, GError **error)
                 !listing_of(hearing, ends[k]))
                 g_ptr_array_add(absent, (gpointer)ends[k]);
     }
-    if (absent->len == 0 || bc_fetch_trees(hearing->repo, absent, error))
+    guint fetched = 0;
+
+    while (fetched < absent->len && bc_fetch_trees(hearing->repo, absent->pdata[fetched], error))
+        fetched++;
+    if (fetched == absent->len)
         return true;
     g_prefix_error(error, "cannot tell which files in " BC_ACCEPTED_FOLDER
                           " are new; check out more history, or let this fetch succeed: ");

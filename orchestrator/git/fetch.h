@@ -12,8 +12,5 @@ const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GErro
 /* Makes the names and ids of @commit's files readable, but not their content. */
 bool bc_fetch_trees(BcRepo *repo, const char *commit, GError **error);
 
-/* Makes the trees of @commits readable through @repo, without their files' content. */
-bool bc_fetch_trees(BcRepo *repo, GPtrArray *commits, GError **error);
-
 /* The set of the remote's branches, by their interned names. */
 GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error);
