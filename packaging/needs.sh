@@ -6,9 +6,9 @@ libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev li
 for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
 for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers
-    cmark-gfm valgrind)
+    cmark-gfm valgrind groff-base zsh)
 for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
-for_slow_tests=(patchelf rsync zip man-db zsh "${for_hip[@]}")
+for_slow_tests=(patchelf rsync zip "${for_hip[@]}")
 for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # Servers and pipeline runners that Debian lacks. Only the named programs are put on PATH.
