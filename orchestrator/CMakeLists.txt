@@ -10,6 +10,17 @@ target_include_directories(orchestrator SYSTEM PRIVATE ${CURL_INCLUDE_DIRS}) # l
 target_include_directories(orchestrator PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_compile_definitions(orchestrator PUBLIC _GNU_SOURCE BC_VERSION="${PROJECT_VERSION}")
 
+# `init` points a pipeline at the action of the GitHub repository that this was built from.
+execute_process(COMMAND git remote get-url origin OUTPUT_VARIABLE origin ERROR_QUIET
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_STRIP_TRAILING_WHITESPACE)
+execute_process(COMMAND git rev-parse HEAD OUTPUT_VARIABLE commit ERROR_QUIET
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" OUTPUT_STRIP_TRAILING_WHITESPACE)
+string(REGEX REPLACE "\\.git$" "" origin "${origin}")
+if(EXISTS "${PROJECT_SOURCE_DIR}/.git" AND origin MATCHES "[/@]github\\.com[:/]([^/]+/[^/]+)$")
+  set(action "${CMAKE_MATCH_1}/workflows/action@${commit}")
+endif()
+set_source_files_properties(ci/starter.c PROPERTIES COMPILE_DEFINITIONS BC_ACTION="${action}")
+
 # The build tree has the layout of an installation, so the program finds its workers in both.
 add_executable(benchctl main.c)
 target_link_libraries(benchctl PRIVATE orchestrator)

@@ -1,6 +1,8 @@
 #include "orchestrator/ci/pipeline.h"
 
+#include "store/file.h"
 #include "store/json.h"
+#include "store/limits.h"
 
 #include <string.h>
 
@@ -14,11 +16,21 @@ static bool variable_is(const char *name, const char *value)
     return g_strcmp0(g_getenv(name), value) == 0;
 }
 
+static bool variable_is_on(const char *name)
+{
+    return bc_variable(name) && !variable_is(name, "false") && !variable_is(name, "0");
+}
+
 static const char *intern_owned(char *text)
 {
     g_autofree char *owned = text;
 
     return bc_intern(owned);
+}
+
+static gint64 number_of(const char *text)
+{
+    return text ? g_ascii_strtoll(text, NULL, 10) : 0;
 }
 
 static const char *branch_of(const char *ref)
@@ -31,11 +43,13 @@ static const char *branch_of(const char *ref)
 static cJSON *read_github_event(GError **error)
 {
     const char *path = bc_variable("GITHUB_EVENT_PATH");
-    g_autofree char *text = NULL;
+    size_t size = 0;
 
     if (!path)
         return cJSON_CreateObject();
-    if (!g_file_get_contents(path, &text, NULL, error)) {
+
+    g_autofree char *text = bc_file_read(path, BC_MAX_FILE_BYTES, &size, error);
+    if (!text) {
         g_prefix_error(error, "GITHUB_EVENT_PATH: ");
         return NULL;
     }
@@ -110,13 +124,17 @@ static void read_github_cause(BcPipeline *pipeline, const cJSON *event)
 static const char *github_job(void)
 {
     const char *job = bc_variable("GITHUB_JOB");
-    const char *leg = bc_variable("BENCHCTL_LEG");
+    g_autoptr(cJSON) leg = cJSON_Parse(g_getenv("BENCHCTL_LEG"));
+    g_autoptr(GString) values = g_string_new(NULL);
+    const cJSON *value = NULL;
 
-    if (!job || !leg || g_str_equal(leg, "null") || g_str_equal(leg, "{}"))
-        return job;
+    cJSON_ArrayForEach (value, leg) {
+        g_autofree char *json = bc_json_print(value);
 
-    g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_SHA256, leg, -1);
-    return intern_owned(g_strdup_printf("%s-%.8s", job, digest));
+        g_string_append_printf(values, "%s%s", values->len ? ", " : "",
+                               cJSON_IsString(value) ? value->valuestring : g_strchomp(json));
+    }
+    return job && values->len ? intern_owned(g_strdup_printf("%s (%s)", job, values->str)) : job;
 }
 
 static bool detect_github(BcPipeline *pipeline, GError **error)
@@ -124,7 +142,6 @@ static bool detect_github(BcPipeline *pipeline, GError **error)
     g_autoptr(cJSON) event = read_github_event(error);
     const char *server = bc_variable("GITHUB_SERVER_URL");
     const char *run = bc_variable("GITHUB_RUN_ID");
-    const char *attempt = bc_variable("GITHUB_RUN_ATTEMPT");
 
     if (!event)
         return false;
@@ -134,7 +151,10 @@ static bool detect_github(BcPipeline *pipeline, GError **error)
         .default_branch = bc_json_text_at(event, "repository.default_branch"),
         .commit = bc_variable("GITHUB_SHA"),
         .job = github_job(),
-        .attempt = attempt ? g_ascii_strtoll(attempt, NULL, 10) : 0,
+        .attempt = number_of(bc_variable("GITHUB_RUN_ATTEMPT")),
+        .run = number_of(run),
+        .cause.head = bc_json_text_at(event, "workflow_run.head_sha"),
+        .cause.run = number_of(bc_json_text_at(event, "workflow_run.id")),
         .api = bc_variable("GITHUB_API_URL"),
         .project = bc_variable("GITHUB_REPOSITORY"),
     };
@@ -161,6 +181,7 @@ static void detect_gitlab(BcPipeline *pipeline)
         .default_branch = bc_variable("CI_DEFAULT_BRANCH"),
         .commit = bc_variable("CI_COMMIT_SHA"),
         .job = bc_variable("CI_JOB_NAME"),
+        .run = number_of(bc_variable("CI_PIPELINE_ID")),
         .api = bc_variable("CI_API_V4_URL"),
         .project = project ? project : bc_variable("CI_PROJECT_ID"),
         .url = bc_variable("CI_JOB_URL"),
@@ -180,19 +201,32 @@ static void detect_gitlab(BcPipeline *pipeline)
     };
 }
 
+/* Any other CI system passes on what it knows. */
+static void detect_other(BcPipeline *pipeline)
+{
+    pipeline->target = bc_variable("BENCHCTL_TARGET");
+    pipeline->branch = pipeline->target ? NULL : bc_variable("BENCHCTL_BRANCH");
+    pipeline->origin = (BcOrigin){
+        .branch = bc_variable("BENCHCTL_BRANCH"),
+        .pull_request = bc_variable("BENCHCTL_PULL_REQUEST"),
+        .fork = variable_is_on("BENCHCTL_FORK"),
+    };
+}
+
 BcPipeline *bc_pipeline_detect(GError **error)
 {
     g_autoptr(BcPipeline) pipeline = g_new0(BcPipeline, 1);
 
     if (bc_variable("GITLAB_CI"))
         detect_gitlab(pipeline);
-    else if (bc_variable("GITHUB_ACTIONS") && !detect_github(pipeline, error))
+    else if (!bc_variable("GITHUB_ACTIONS"))
+        detect_other(pipeline);
+    else if (!detect_github(pipeline, error))
         return NULL;
 
     /* Jenkins and Azure Pipelines do not set CI. */
-    pipeline->active =
-        pipeline->forge != BC_FORGE_NONE || bc_variable("JENKINS_URL") || bc_variable("TF_BUILD") ||
-        (bc_variable("CI") && !variable_is("CI", "false") && !variable_is("CI", "0"));
+    pipeline->active = pipeline->forge != BC_FORGE_NONE || variable_is_on("CI") ||
+                       bc_variable("JENKINS_URL") || bc_variable("TF_BUILD");
     if (!pipeline->head)
         pipeline->head = pipeline->commit;
     if (bc_variable("BENCHCTL_JOB"))

@@ -22,6 +22,12 @@ typedef struct BcPipeline {
 
     const char *job; /* the same from commit to commit */
     gint64 attempt;
+    gint64 run; /* the id of the whole pipeline; later ones have larger ids */
+
+    struct {
+        const char *head;
+        gint64 run;
+    } cause; /* the run whose end started this one, on GitHub's workflow_run event */
 
     const char *api;     /* the address of the forge's REST API */
     const char *project; /* where the pull request lives: OWNER/NAME, or GitLab's project id */

@@ -1,19 +1,38 @@
 #include "orchestrator/gate/gate.h"
 
+#include "orchestrator/ci/post.h"
+
+typedef struct {
+    gboolean posts;
+    BcGateOptions gate;
+    BcPostOptions post;
+} Options;
+
+static const BcOption own_options[] = {
+    { "post", G_OPTION_ARG_NONE, offsetof(Options, posts), NULL,
+      "Also comment, set the commit status and write report files, as `ci` does" },
+    { 0 },
+};
+
 static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **arguments, GError **error)
 {
-    const BcGateOptions *options = data;
+    const Options *options = data;
     BcSubject subject;
 
     if (!bc_subject_stored(app, NULL, &subject, error))
         return BC_EXIT_ERROR;
 
-    g_autoptr(BcComparison) comparison = bc_gate_judge(app, options, &subject, error);
+    g_autoptr(BcComparison) comparison = bc_gate_judge(app, &options->gate, &subject, error);
 
     if (!comparison)
         return BC_EXIT_ERROR;
+
+    BcExit status = bc_gate_exit(&options->gate, comparison);
+
     bc_gate_report(app, comparison);
-    return bc_gate_exit(options, comparison);
+    if (options->posts)
+        bc_post(app, &options->post, comparison, status);
+    return status;
 }
 
 const BcCommand bc_command_gate = {
@@ -26,7 +45,9 @@ const BcCommand bc_command_gate = {
     .examples = "benchctl gate\nbenchctl gate --target release --format markdown",
     .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
     .formats = BC_FORMATS_ALL,
-    .options_size = sizeof(BcGateOptions),
-    .groups = { { bc_gate_options, 0 } },
+    .options_size = sizeof(Options),
+    .groups = { { bc_gate_options, offsetof(Options, gate) },
+                { own_options, 0 },
+                { bc_post_options, offsetof(Options, post) } },
     .run = run_gate,
 };

@@ -20,6 +20,9 @@ typedef struct {
 /* --target, --base and --report-only. */
 extern const BcOption bc_gate_options[];
 
+/* Whether @branch (may be NULL) is the default one, or listed under `branches`. */
+bool bc_is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const char *branch);
+
 /* Sets @start to the newest commit of the subject's baseline line, or to NULL if it has none. */
 bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
                    const char **start, GError **error);

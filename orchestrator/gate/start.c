@@ -37,7 +37,7 @@ static const char *find_branch(BcRepo *repo, const BcPipeline *pipeline, const c
     return tip;
 }
 
-static bool is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const char *branch)
+bool bc_is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const char *branch)
 {
     for (char **pattern = config->branches; branch && pattern && *pattern; pattern++)
         if (g_pattern_match_simple(*pattern, branch))
@@ -59,7 +59,8 @@ static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *op
     if (bc_intern(options->target) || pipeline->target)
         return find_branch(repo, pipeline,
                            bc_intern(options->target) ? options->target : pipeline->target, error);
-    if (is_long_lived(config, pipeline, pipeline->branch ? pipeline->branch : bc_repo_branch(repo)))
+    if (bc_is_long_lived(config, pipeline,
+                         pipeline->branch ? pipeline->branch : bc_repo_branch(repo)))
         return bc_repo_resolve(repo, "HEAD", error);
     if (pipeline->default_branch)
         return find_branch(repo, pipeline, pipeline->default_branch, error);

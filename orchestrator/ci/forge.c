@@ -1,0 +1,411 @@
+#include "orchestrator/ci/forge.h"
+
+#include "orchestrator/net/http.h"
+#include "store/json.h"
+
+#include <string.h>
+
+enum { MAX_PAGES = 200, MAX_POSTS = 3, MARKER_BYTES = 100 };
+
+/* Paths are below the project's address; {request}, {comment} and {commit} are filled in. */
+typedef struct {
+    const char *token_variable, *token_header, *token_remedy;
+    const char *headers[2];
+    const char *projects, *request, *comments, *comment, *requests_of_commit;
+    const char *update_method;
+    const char *author, *self;        /* the same identity, in a comment and in /user */
+    const char *number, *head, *base; /* of a pull request */
+    const char *context, *states[BC_EXIT_BROKEN + 1];
+    const char *comment_right, *status_right;
+    size_t comment_bytes;
+    glong description_length;
+    guint limited_wait_s;
+} Dialect;
+
+static const Dialect dialects[] = {
+    [BC_FORGE_GITHUB] = {
+        .token_variable = "GITHUB_TOKEN",
+        .token_header = "Authorization: Bearer ",
+        .token_remedy = "give the step `GITHUB_TOKEN: ${{ github.token }}` under `env:`",
+        .headers = { "Accept: application/vnd.github+json", "X-GitHub-Api-Version: 2022-11-28" },
+        .projects = "repos",
+        .request = "pulls/{request}",
+        .comments = "issues/{request}/comments",
+        .comment = "issues/comments/{comment}",
+        .requests_of_commit = "commits/{commit}/pulls",
+        .update_method = "PATCH",
+        .author = "user.login",
+        .self = "login",
+        .number = "number",
+        .head = "head.sha",
+        .base = "base.ref",
+        .context = "context",
+        .states = { "success", "failure", "error", "error" },
+        .comment_right = "the job needs the permission `pull-requests: write`",
+        .status_right = "the job needs the permission `statuses: write`",
+        .comment_bytes = 65535,
+        .description_length = 140,
+        .limited_wait_s = 60,
+    },
+    [BC_FORGE_GITLAB] = {
+        .token_variable = "GITLAB_TOKEN",
+        .token_header = "PRIVATE-TOKEN: ",
+        .token_remedy = "set the CI/CD variable BENCHCTL_TOKEN to an access token with the `api` "
+                        "scope, masked but not protected; the job token cannot write notes",
+        .projects = "projects",
+        .request = "merge_requests/{request}",
+        .comments = "merge_requests/{request}/notes",
+        .comment = "merge_requests/{request}/notes/{comment}",
+        .requests_of_commit = "repository/commits/{commit}/merge_requests",
+        .update_method = "PUT",
+        .author = "author.id",
+        .self = "id",
+        .number = "iid",
+        .head = "sha",
+        .base = "target_branch",
+        .context = "name",
+        .states = { "success", "failed", "failed", "failed" },
+        .comment_right = "the token needs the `api` scope and the Reporter role",
+        .status_right = "the token needs the `api` scope and the right to push to this branch",
+        .comment_bytes = 1000000,
+        .description_length = 255,
+        .limited_wait_s = 1,
+    },
+};
+
+struct BcForge {
+    const BcPipeline *pipeline;
+    const Dialect *dialect;
+    BcHttp *http;
+    char *token;
+    long status; /* of the latest answer; 0 when none came */
+};
+
+typedef struct {
+    const char *request, *comment, *commit;
+} Place;
+
+BcForge *bc_forge_open(const BcPipeline *pipeline, GError **error)
+{
+    if (pipeline->forge == BC_FORGE_NONE || !pipeline->api || !pipeline->project) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "this is not a job of GitHub Actions or GitLab CI that names its API address");
+        return NULL;
+    }
+
+    const Dialect *dialect = &dialects[pipeline->forge];
+    const char *variable =
+        bc_variable("BENCHCTL_TOKEN") ? "BENCHCTL_TOKEN" : dialect->token_variable;
+    g_autofree char *token = g_strdup(bc_variable(variable));
+
+    if (!token || !*g_strstrip(token) || strpbrk(token, "\r\n")) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "no usable token: %s", dialect->token_remedy);
+        return NULL;
+    }
+
+    BcForge *forge = g_new(BcForge, 1);
+    *forge = (BcForge){ pipeline, dialect, bc_http_new(), g_steal_pointer(&token), 0 };
+    return forge;
+}
+
+void bc_forge_free(BcForge *forge)
+{
+    bc_http_free(forge->http);
+    g_free(forge->token);
+    g_free(forge);
+}
+
+size_t bc_forge_comment_bytes(const BcForge *forge)
+{
+    return forge->dialect->comment_bytes - MARKER_BYTES;
+}
+
+static void fill_in(GString *url, const char *slot, const char *value)
+{
+    g_autofree char *escaped = g_uri_escape_string(value ? value : "", NULL, false);
+
+    g_string_replace(url, slot, escaped, 0);
+}
+
+static char *address(const BcForge *forge, const char *path, Place place)
+{
+    GString *url = g_string_new(NULL);
+
+    g_string_printf(url, "%s/%s/%s/%s", forge->pipeline->api, forge->dialect->projects,
+                    forge->pipeline->project, path);
+    fill_in(url, "{request}", place.request);
+    fill_in(url, "{comment}", place.comment);
+    fill_in(url, "{commit}", place.commit);
+    return g_string_free(url, false);
+}
+
+static bool was_refused(const BcForge *forge)
+{
+    return forge->status == 401 || forge->status == 403 || forge->status == 404;
+}
+
+static bool is_unclear(const BcForge *forge)
+{
+    return forge->status == 0 || forge->status >= 500;
+}
+
+static void explain_status(const BcForge *forge, const GString *body, GError **error)
+{
+    g_autoptr(cJSON) json = cJSON_Parse(body->str);
+    g_autoptr(GString) reason = g_string_new(bc_json_text_at(json, "message"));
+
+    g_string_replace(reason, forge->token, "***", 0);
+    g_set_error(error, BC_ERROR, BC_ERROR_NETWORK, "HTTP %ld%s%.200s", forge->status,
+                reason->len ? ": " : "", reason->str);
+}
+
+/* Returns the answer only if it reports success. */
+static BcHttpResponse *exchange(BcForge *forge, const char *method, const char *url,
+                                const cJSON *json, GError **error)
+{
+    const Dialect *dialect = forge->dialect;
+    g_autofree char *login = g_strconcat(dialect->token_header, forge->token, NULL);
+    g_autofree char *body = json ? bc_json_print(json) : NULL;
+    const char *const headers[] = { login, "Content-Type: application/json", dialect->headers[0],
+                                    dialect->headers[1], NULL };
+    const BcHttpRequest request = {
+        .method = method,
+        .url = url,
+        .headers = headers,
+        .body = body,
+        .body_size = body ? strlen(body) : 0,
+        .limited_wait_s = dialect->limited_wait_s,
+    };
+    g_autoptr(BcHttpResponse) response = bc_http_send(forge->http, &request, error);
+
+    forge->status = response ? response->status : 0;
+    if (response && forge->status / 100 != 2) {
+        explain_status(forge, response->body, error);
+        return NULL;
+    }
+    return g_steal_pointer(&response);
+}
+
+static bool send_json(BcForge *forge, const char *method, const char *url, const cJSON *json,
+                      GError **error)
+{
+    g_autoptr(BcHttpResponse) response = exchange(forge, method, url, json, error);
+
+    return response != NULL;
+}
+
+static cJSON *parse(const BcHttpResponse *response, cJSON_bool (*is_expected)(const cJSON *),
+                    GError **error)
+{
+    g_autoptr(cJSON) json = response ? cJSON_Parse(response->body->str) : NULL;
+
+    if (is_expected(json))
+        return g_steal_pointer(&json);
+    if (response)
+        g_set_error(error, BC_ERROR, BC_ERROR_NETWORK, "the answer is not what the API documents");
+    return NULL;
+}
+
+static cJSON *get(BcForge *forge, const char *url, cJSON_bool (*is_expected)(const cJSON *),
+                  GError **error)
+{
+    g_autoptr(BcHttpResponse) response = exchange(forge, NULL, url, NULL, error);
+
+    return parse(response, is_expected, error);
+}
+
+/* GitLab's page number comes first: behind a proxy, its links can name another host. */
+static char *next_page(const char *first, const BcHttpResponse *response)
+{
+    const char *page = g_hash_table_lookup(response->headers, "x-next-page");
+    const char *links = g_hash_table_lookup(response->headers, "link");
+    g_autoptr(GRegex) next = g_regex_new("<([^<>]*)>\\s*;\\s*rel=\"?next\\b", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (page && g_ascii_isdigit(*page))
+        return g_strdup_printf("%s&page=%" G_GUINT64_FORMAT, first,
+                               g_ascii_strtoull(page, NULL, 10));
+    return links && g_regex_match(next, links, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+static const char *body_of(const cJSON *comment)
+{
+    const char *body = cJSON_GetStringValue(bc_json_at(comment, "body"));
+
+    return body ? body : "";
+}
+
+/* The comments at @url that begin with @marker, whoever wrote them. */
+static cJSON *list_marked(BcForge *forge, const char *url, const char *marker, GError **error)
+{
+    g_autofree char *first = g_strconcat(url, "?per_page=100", NULL);
+    g_autofree char *page = g_strdup(first);
+    g_autoptr(cJSON) marked = cJSON_CreateArray();
+
+    for (int pages = 0; page; pages++) {
+        if (pages == MAX_PAGES || !bc_http_same_origin(first, page)) {
+            g_set_error(error, BC_ERROR, BC_ERROR_NETWORK, "the list of comments %s",
+                        pages == MAX_PAGES ? "does not end" : "goes on at another origin");
+            return NULL;
+        }
+
+        g_autoptr(BcHttpResponse) response = exchange(forge, NULL, page, NULL, error);
+        g_autoptr(cJSON) comments = parse(response, cJSON_IsArray, error);
+        const cJSON *comment = NULL;
+
+        if (!comments)
+            return NULL;
+        cJSON_ArrayForEach (comment, comments)
+            if (g_str_has_prefix(body_of(comment), marker))
+                cJSON_AddItemToArray(marked, cJSON_Duplicate(comment, true));
+        g_free(page);
+        page = next_page(first, response);
+    }
+    return g_steal_pointer(&marked);
+}
+
+/* Sets @self to NULL for the token of an app, such as GITHUB_TOKEN, which is no user. */
+static bool identify(BcForge *forge, const char **self, GError **error)
+{
+    g_autofree char *url = g_strconcat(forge->pipeline->api, "/user", NULL);
+    g_autoptr(GError) failure = NULL;
+    g_autoptr(cJSON) user = get(forge, url, cJSON_IsObject, &failure);
+
+    *self = bc_json_text_at(user, forge->dialect->self);
+    if (user || (was_refused(forge) && forge->pipeline->forge == BC_FORGE_GITHUB))
+        return true;
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+/* Anyone can type the marker, so the author counts too. Sets @ours to NULL if there is none. */
+static bool find_ours(BcForge *forge, const char *url, const char *marker, cJSON **ours,
+                      GError **error)
+{
+    g_autoptr(cJSON) marked = list_marked(forge, url, marker, error);
+    const char *self = NULL;
+    cJSON *comment = NULL;
+
+    if (!marked || (marked->child && !identify(forge, &self, error)))
+        return false;
+    cJSON_ArrayForEach (comment, marked) {
+        const char *author = bc_json_text_at(comment, forge->dialect->author);
+
+        if (author && (self ? author == self : g_str_has_suffix(author, "[bot]")))
+            break;
+    }
+    *ours = cJSON_DetachItemViaPointer(marked, comment);
+    return true;
+}
+
+static bool update(BcForge *forge, const BcComment *comment, const cJSON *old, const char *marker,
+                   const cJSON *json, GError **error)
+{
+    const Place place = { .request = comment->pull_request, .comment = bc_json_text_at(old, "id") };
+    g_autofree char *url = address(forge, forge->dialect->comment, place);
+    gint64 old_run = g_ascii_strtoll(body_of(old) + strlen(marker), NULL, 10);
+
+    if (!comment->update || old_run > comment->run || g_str_equal(body_of(old), body_of(json)))
+        return true;
+    return send_json(forge, forge->dialect->update_method, url, json, error);
+}
+
+static bool upsert(BcForge *forge, const BcComment *comment, GError **error)
+{
+    g_autofree char *url =
+        address(forge, forge->dialect->comments, (Place){ .request = comment->pull_request });
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, comment->key, -1);
+    g_autofree char *marker = g_strdup_printf("<!-- benchctl %.16s run ", key);
+    g_autofree char *body = g_strdup_printf("%s%" G_GINT64_FORMAT " -->\n\n%s", marker,
+                                            comment->run, comment->markdown);
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    g_autoptr(GError) failure = NULL;
+
+    cJSON_AddStringToObject(json, "body", body);
+    /* A POST that got no clear answer may still have worked, so each try begins by looking. */
+    for (guint posts = 0;; posts++) {
+        g_autoptr(cJSON) ours = NULL;
+
+        if (!find_ours(forge, url, marker, &ours, error))
+            return false;
+        if (ours)
+            return update(forge, comment, ours, marker, json, error);
+        if (posts == MAX_POSTS)
+            break;
+        g_clear_error(&failure);
+        if (!comment->create || send_json(forge, "POST", url, json, &failure))
+            return true;
+        if (!is_unclear(forge))
+            break;
+        bc_network_back_off(posts + 2);
+    }
+    g_propagate_error(error, g_steal_pointer(&failure));
+    return false;
+}
+
+/* After a refusal, adds the right that the token may lack to the error. Returns false. */
+static bool name_right(const BcForge *forge, const char *right, GError **error)
+{
+    if (was_refused(forge))
+        g_prefix_error(error, "%s: ", right);
+    return false;
+}
+
+bool bc_forge_comment(BcForge *forge, const BcComment *comment, GError **error)
+{
+    return upsert(forge, comment, error) || name_right(forge, forge->dialect->comment_right, error);
+}
+
+bool bc_forge_status(BcForge *forge, const char *context, BcExit status, const char *description,
+                     GError **error)
+{
+    const BcPipeline *pipeline = forge->pipeline;
+    const Dialect *dialect = forge->dialect;
+    g_autofree char *url = address(forge, "statuses/{commit}", (Place){ .commit = pipeline->head });
+    g_autofree char *fitting = g_utf8_substring(
+        description, 0, MIN(g_utf8_strlen(description, -1), dialect->description_length));
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+
+    cJSON_AddStringToObject(json, "state", dialect->states[status]);
+    cJSON_AddStringToObject(json, dialect->context, context);
+    cJSON_AddStringToObject(json, "description", fitting);
+    if (pipeline->url)
+        cJSON_AddStringToObject(json, "target_url", pipeline->url);
+    /* Without it, GitLab may start a new pipeline to hold the status. */
+    if (pipeline->forge == BC_FORGE_GITLAB)
+        bc_json_add_number(json, "pipeline_id", (double)pipeline->run);
+
+    /* Setting a status twice does no harm. GitLab answers 409 while it sets another. */
+    for (guint posts = 1; !send_json(forge, "POST", url, json, error); posts++) {
+        if (posts == MAX_POSTS || !(is_unclear(forge) || forge->status == 409))
+            return name_right(forge, dialect->status_right, error);
+        g_clear_error(error);
+        bc_network_back_off(posts);
+    }
+    return true;
+}
+
+bool bc_forge_merged_request(BcForge *forge, const char *commit, const char **number,
+                             GError **error)
+{
+    const Dialect *dialect = forge->dialect;
+    g_autofree char *url = address(forge, dialect->requests_of_commit, (Place){ .commit = commit });
+    g_autoptr(cJSON) requests = get(forge, url, cJSON_IsArray, error);
+    const cJSON *request = NULL;
+
+    cJSON_ArrayForEach (request, requests)
+        if (bc_json_text_at(request, "merged_at") &&
+            bc_json_text_at(request, dialect->base) == forge->pipeline->branch)
+            break;
+    *number = bc_json_text_at(request, dialect->number);
+    return requests != NULL;
+}
+
+bool bc_forge_request_head(BcForge *forge, const char *number, const char **head, GError **error)
+{
+    g_autofree char *url = address(forge, forge->dialect->request, (Place){ .request = number });
+    g_autoptr(cJSON) request = get(forge, url, cJSON_IsObject, error);
+
+    *head = bc_json_text_at(request, forge->dialect->head);
+    return request != NULL;
+}

@@ -1,0 +1,208 @@
+#include "orchestrator/ci/post.h"
+
+#include "orchestrator/ci/actions.h"
+#include "orchestrator/ci/forge.h"
+#include "orchestrator/ci/relay.h"
+#include "orchestrator/cli/console.h"
+#include "report/render/comparison.h"
+#include "report/render/metrics.h"
+
+#include <errno.h>
+#include <string.h>
+
+const BcOption bc_post_options[] = {
+    { "output", G_OPTION_ARG_FILENAME, offsetof(BcPostOptions, output), "DIR",
+      "Where to leave reports and records for other jobs (default .benchctl/ci)" },
+    { "status", G_OPTION_ARG_NONE, offsetof(BcPostOptions, status), NULL,
+      "Set a commit status on GitLab too" },
+    { 0 },
+};
+
+static const BcStyle markdown = { .format = BC_FORMAT_MARKDOWN };
+
+char *bc_post_folder(BcApp *app, const BcPostOptions *options, GError **error)
+{
+    if (!options->output)
+        return bc_app_folder(app, "ci", error);
+    if (g_mkdir_with_parents(options->output, 0777) == 0)
+        return g_canonicalize_filename(options->output, NULL);
+    g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "%s: %s", options->output, g_strerror(errno));
+    return NULL;
+}
+
+static guint count_rows(const BcComparison *comparison, BcVerdict verdict)
+{
+    guint count = 0;
+
+    for (guint i = 0; i < comparison->rows->len; i++)
+        count += g_array_index(comparison->rows, BcRow, i).verdict == verdict;
+    return count;
+}
+
+/* Takes @text over. */
+static bool write_file(const char *folder, const char *name, char *text, GError **error)
+{
+    g_autofree char *owned = text;
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_set_contents_full(path, owned, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+static bool write_files(const char *folder, const BcComparison *comparison, GError **error)
+{
+    static const struct {
+        const char *name;
+        BcFormat format;
+    } reports[] = {
+        { "report.md", BC_FORMAT_MARKDOWN },
+        { "report.json", BC_FORMAT_JSON },
+        { "junit.xml", BC_FORMAT_JUNIT },
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
+        const BcStyle style = { .format = reports[i].format };
+
+        if (!write_file(folder, reports[i].name, bc_render_comparison(comparison, style, 0), error))
+            return false;
+    }
+    return write_file(folder, "metrics.txt", bc_render_metrics(comparison), error);
+}
+
+void bc_post_files(BcApp *app, const BcPostOptions *options, const BcComparison *comparison)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = bc_post_folder(app, options, &error);
+    g_autofree char *slower = g_strdup_printf("%u", count_rows(comparison, BC_VERDICT_REGRESSED));
+
+    if (!folder || !write_files(folder, comparison, &error) ||
+        !bc_actions_output("verdict", bc_overall_names[comparison->verdict], &error) ||
+        !bc_actions_output("regressions", slower, &error) ||
+        !bc_actions_output("folder", folder, &error))
+        bc_warn("cannot write the reports: %s", error->message);
+}
+
+/* Names the comment and the status, so that jobs with verdicts of their own keep apart. */
+static char *report_name(const BcPipeline *pipeline)
+{
+    if (!pipeline->job || g_str_equal(pipeline->job, "benchctl"))
+        return g_strdup("benchctl");
+    return g_strconcat("benchctl/", pipeline->job, NULL);
+}
+
+static char *comment_text(const BcForge *forge, const BcPipeline *pipeline, const char *preface,
+                          const BcComparison *comparison)
+{
+    g_autofree char *name = report_name(pipeline);
+    g_autoptr(BcPage) page = bc_page_new(markdown);
+    const char *footer = bc_page_printf(page, "%s on %.12s", bc_page_name(page, name),
+                                        pipeline->head ? pipeline->head : comparison->commit);
+
+    if (pipeline->url)
+        footer = bc_page_printf(page, "%s · [full report](<%s>)", footer, pipeline->url);
+
+    size_t room = bc_forge_comment_bytes(forge) - strlen(preface) - strlen(footer) - 20;
+    g_autofree char *report = bc_render_comparison(comparison, markdown, room);
+
+    return g_strdup_printf("%s%s\n<sub>%s</sub>\n", preface, report, footer);
+}
+
+static bool deserves_comment(const BcComparison *comparison)
+{
+    return comparison->verdict != BC_OVERALL_PASS || count_rows(comparison, BC_VERDICT_REGRESSED);
+}
+
+static bool tell_open_request(BcForge *forge, const BcPipeline *pipeline, const char *name,
+                              const BcComparison *comparison, GError **error)
+{
+    g_autofree char *text = comment_text(forge, pipeline, "", comparison);
+    const BcComment comment = {
+        .pull_request = pipeline->origin.pull_request,
+        .key = name,
+        .markdown = text,
+        .run = pipeline->run,
+        .create = deserves_comment(comparison),
+        .update = true,
+    };
+
+    return bc_forge_comment(forge, &comment, error);
+}
+
+/* A new comment, since an edit notifies nobody; and only one, however often the job runs. */
+static bool tell_merged_request(BcForge *forge, const BcPipeline *pipeline, const char *name,
+                                const BcComparison *comparison, GError **error)
+{
+    g_autofree char *key = g_strconcat(name, " after the merge", NULL);
+    g_autofree char *text = comment_text(
+        forge, pipeline, "Benchmarks got slower after this was merged.\n\n", comparison);
+    BcComment comment = { .key = key, .markdown = text, .run = pipeline->run, .create = true };
+
+    return bc_forge_merged_request(forge, comparison->commit, &comment.pull_request, error) &&
+           (!comment.pull_request || bc_forge_comment(forge, &comment, error));
+}
+
+static bool tell_request(BcForge *forge, const BcPipeline *pipeline, const char *name,
+                         const BcComparison *comparison, GError **error)
+{
+    if (pipeline->origin.pull_request)
+        return tell_open_request(forge, pipeline, name, comparison, error);
+    return !pipeline->branch || !count_rows(comparison, BC_VERDICT_REGRESSED) ||
+           tell_merged_request(forge, pipeline, name, comparison, error);
+}
+
+static void leave_for_relay(BcApp *app, const BcPostOptions *options, const BcPipeline *pipeline,
+                            const char *name, const BcComparison *comparison)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = bc_post_folder(app, options, &error);
+
+    if (!folder ||
+        !write_file(folder, BC_RELAY_FILE,
+                    bc_relay_pack(pipeline, name, comparison, deserves_comment(comparison)),
+                    &error))
+        bc_warn("cannot leave the comment for another workflow: %s", error->message);
+}
+
+/* Returns whether the pull request, if there is one, has been told. */
+static bool tell_forge(const BcPostOptions *options, const BcPipeline *pipeline, const char *name,
+                       const BcComparison *comparison, BcExit status)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BcForge) forge = bc_forge_open(pipeline, &error);
+    g_autofree char *headline = bc_render_headline(comparison);
+
+    if (!forge) {
+        bc_warn("cannot post the report: %s", error->message);
+        return false;
+    }
+
+    bool told = tell_request(forge, pipeline, name, comparison, &error);
+    if (!told)
+        bc_warn("cannot post the comment: %s", error->message);
+    g_clear_error(&error);
+
+    if ((pipeline->forge == BC_FORGE_GITHUB || options->status) &&
+        !bc_forge_status(forge, name, status, headline, &error))
+        bc_warn("cannot set the commit status: %s", error->message);
+    return told;
+}
+
+void bc_post(BcApp *app, const BcPostOptions *options, const BcComparison *comparison,
+             BcExit status)
+{
+    const BcPipeline *pipeline = bc_app_pipeline(app, NULL);
+
+    bc_post_files(app, options, comparison);
+    if (!pipeline || pipeline->forge == BC_FORGE_NONE) {
+        bc_say("this is no job on GitHub or GitLab, so the report is only written to files");
+        return;
+    }
+
+    g_autofree char *name = report_name(pipeline);
+    bool told = tell_forge(options, pipeline, name, comparison, status);
+
+    if (pipeline->forge != BC_FORGE_GITHUB)
+        return;
+    bc_actions_annotate(comparison, status);
+    if (!told && pipeline->origin.pull_request)
+        leave_for_relay(app, options, pipeline, name, comparison);
+}
