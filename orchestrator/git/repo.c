@@ -73,6 +73,28 @@ const char *bc_repo_branch(BcRepo *repo)
     return bc_intern(git_reference_shorthand(head));
 }
 
+const char *bc_repo_origin(BcRepo *repo)
+{
+    g_autoptr(git_remote) origin = NULL;
+
+    if (git_remote_lookup(&origin, repo->git, "origin") < 0)
+        return NULL;
+    return bc_intern(git_remote_url(origin));
+}
+
+const char *bc_repo_default_branch(BcRepo *repo)
+{
+    static const char prefix[] = "refs/remotes/origin/";
+    g_autoptr(git_reference) head = NULL;
+
+    if (git_reference_lookup(&head, repo->git, "refs/remotes/origin/HEAD") < 0)
+        return NULL;
+
+    const char *target = git_reference_symbolic_target(head);
+
+    return target && g_str_has_prefix(target, prefix) ? bc_intern(target + strlen(prefix)) : NULL;
+}
+
 const char *bc_repo_resolve(BcRepo *repo, const char *rev, GError **error)
 {
     g_autoptr(git_object) named = NULL;

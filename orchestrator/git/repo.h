@@ -22,6 +22,12 @@ bool bc_repo_has_commits(BcRepo *repo);
 /* The checked-out branch, interned; NULL when HEAD is detached. */
 const char *bc_repo_branch(BcRepo *repo);
 
+/* The address of the remote `origin`, interned, or NULL. It may hold credentials. */
+const char *bc_repo_origin(BcRepo *repo);
+
+/* The branch that origin/HEAD names, interned, or NULL. */
+const char *bc_repo_default_branch(BcRepo *repo);
+
 const char *bc_repo_resolve(BcRepo *repo, const char *rev, GError **error);
 
 /* Whether @text has the form of a full id. */
