@@ -1,5 +1,6 @@
 #include "orchestrator/cli/command.h"
 #include "orchestrator/cli/console.h"
+#include "orchestrator/suite/process.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -17,5 +18,6 @@ int main(G_GNUC_UNUSED int argc, char **argv)
         bc_say("cannot write the output: %s", g_strerror(errno));
         status = BC_EXIT_ERROR;
     }
+    bc_process_honour_interruption();
     return (int)status;
 }

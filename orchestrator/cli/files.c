@@ -1,7 +1,7 @@
 #include "orchestrator/cli/files.h"
 
 #include "orchestrator/cli/console.h"
-#include "store/readers/readers.h"
+#include "orchestrator/suite/config.h"
 
 const BcOption bc_file_options[] = {
     { "suite", G_OPTION_ARG_STRING, offsetof(BcFileOptions, suite), "NAME",
@@ -49,25 +49,44 @@ static GPtrArray *choose_suite(GPtrArray *all, const BcFileOptions *options, con
     return NULL;
 }
 
-GPtrArray *bc_read_named_file(G_GNUC_UNUSED BcApp *app, const BcFileOptions *options,
-                              const char *path, GError **error)
+bool bc_file_read_options(BcApp *app, const BcFileOptions *options, BcReadOptions *reading,
+                          GError **error)
 {
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    const char *suite = bc_intern(options->suite);
+    const BcConfig *config = suite ? bc_app_config(app, error) : NULL;
     int better = options->better ? bc_name_index(bc_better_names, options->better) : 0;
 
-    if (better < 0) {
-        g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "--better takes lower or higher, not '%s'",
-                    options->better);
-        return NULL;
+    if (suite && !config)
+        return false;
+    if (better < 0)
+        return BC_FAIL(error, BC_ERROR_USAGE, "--better takes lower or higher, not '%s'",
+                       options->better);
+    *reading = (BcReadOptions){ 0 };
+    for (guint i = config ? config->cells->len : 0; i-- > 0;)
+        if (((const BcCellSpec *)config->cells->pdata[i])->suite == suite)
+            *reading = ((const BcCellSpec *)config->cells->pdata[i])->read;
+    if (options->format) {
+        reading->format = options->format;
+        reading->layout = NULL;
     }
+    if (options->unit)
+        reading->unit = options->unit;
+    if (better)
+        reading->better = better;
+    return true;
+}
 
-    const BcReadOptions reading = {
-        .format = options->format,
-        .unit = options->unit,
-        .better = better,
-        .scopes = options->scopes,
-        .warnings = warnings,
-    };
+GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    BcReadOptions reading;
+
+    if (!bc_file_read_options(app, options, &reading, error))
+        return NULL;
+    reading.warnings = warnings;
+    reading.scopes = options->scopes;
+
     g_autoptr(GPtrArray) all =
         bc_read_path(g_str_equal(path, "-") ? "/dev/stdin" : path, &reading, error);
     GPtrArray *records = all ? choose_suite(all, options, path, error) : NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "orchestrator/cli/command.h"
+#include "store/readers/readers.h"
 
 typedef struct {
     char *suite, *format, *unit, *better;
@@ -13,6 +14,10 @@ typedef struct {
 
 /* --suite, --as, --unit and --better. */
 extern const BcOption bc_file_options[];
+
+/* How the suite of that name in benchctl.yml is read, if there is one, and then the options. */
+bool bc_file_read_options(BcApp *app, const BcFileOptions *options, BcReadOptions *reading,
+                          GError **error);
 
 /* Reads @path (- is standard input), prints its warnings, and names each record's cell. */
 GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,

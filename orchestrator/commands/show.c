@@ -62,9 +62,7 @@ static BcExit run_show(BcApp *app, const void *options, char **arguments, GError
         const BcRecord *record = records->pdata[i];
 
         if (record->outcome != BC_OUTCOME_COMPLETE)
-            bc_say("A run of %s: %s%s%s", bc_cell_label(&record->cell),
-                   bc_outcome_names[record->outcome], record->message ? ": " : "",
-                   record->message ? record->message : "");
+            bc_say("%s", bc_outcome_sentence(record));
     }
     bc_print(text);
     return BC_EXIT_OK;

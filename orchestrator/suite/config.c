@@ -1,6 +1,8 @@
 #include "orchestrator/suite/config.h"
 
+#include "orchestrator/suite/command_line.h"
 #include "orchestrator/suite/matrix.h"
+#include "orchestrator/suite/signals.h"
 #include "orchestrator/suite/tables.h"
 #include "store/file.h"
 #include "store/history.h"
@@ -74,6 +76,22 @@ static void add_cell(BcConfig *config, BcCellSpec cell)
     g_ptr_array_add(config->cells, g_memdup2(&cell, sizeof cell));
 }
 
+static bool takes_arguments(const BcCellSpec *cell)
+{
+    for (const BcPair *program = cell->programs; program && program->name; program++) {
+        g_auto(BcCommandLine) line = bc_command_line_parse(program->value);
+
+        if (!line.open && !strstr(program->value, "\"$@\""))
+            return false;
+    }
+    return true;
+}
+
+static bool splits_into_words(const char *arguments)
+{
+    return !arguments || g_shell_parse_argv(arguments, NULL, NULL, NULL);
+}
+
 static const char *find_conflict(const BcCellSpec *cell)
 {
     const BcSignalsSpec *signals = &cell->signals;
@@ -88,6 +106,11 @@ static const char *find_conflict(const BcCellSpec *cell)
         return "needs both 'list' and 'select', or neither";
     if (cell->select && !strstr(cell->select, "{name}") && !strstr(cell->select, "{regex}"))
         return "needs {name} or {regex} in 'select'";
+    if (!splits_into_words(cell->list) || !splits_into_words(cell->select))
+        return "has an unclosed quote in 'list' or 'select'";
+    if ((cell->list || (cell->harness && !g_str_equal(cell->harness, "none"))) &&
+        !takes_arguments(cell))
+        return "needs \"$@\" in 'run', where the program's arguments go";
     if (cell->read.layout && cell->read.format)
         return "takes 'format' or 'layout', not both";
     if (cell->backend && strpbrk(cell->backend, "/,"))
@@ -196,9 +219,12 @@ static BcConfig *read_config(const char *path, const char *folder, const BcNode 
                           .folder = bc_intern(absolute),
                           .policy = bc_policy_new(),
                           .remeasure_budget = 300,
-                          .device_wait = 600,
+                          .device_wait = -1,
                           .cells = g_ptr_array_new_with_free_func(g_free),
                           .owned = g_array_new(FALSE, FALSE, sizeof(Owned)) };
+    const BcRule tolerance = bc_signals_tolerance();
+
+    g_array_append_val(config->policy->rules, tolerance);
     if (!bc_keys_read(&reading, &bc_project_keys, root, draft, error))
         return NULL;
     if (draft->report_only)

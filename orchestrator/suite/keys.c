@@ -342,8 +342,8 @@ const BcKeyType bc_type_percent = {
     "a percentage such as 5%",
     "{'anyOf':[{'const':0},{'type':'string','pattern':'^[0-9.,]+ *%$'}]}", read_percent
 };
-const BcKeyType bc_type_word = { "one of ", "{'enum':WORDS}", read_word };
-const BcKeyType bc_type_enum = { "one of ", "{'enum':WORDS}", read_enum };
+const BcKeyType bc_type_word = { "one of ", "{'enum':[WORDS]}", read_word };
+const BcKeyType bc_type_enum = { "one of ", "{'enum':[WORDS]}", read_enum };
 const BcKeyType bc_type_regex = { "a regular expression", "{'type':'string'}", read_regex };
 const BcKeyType bc_type_subset = { "true, false or a regular expression",
                                    "{'type':['string','boolean']}", read_subset };

@@ -51,7 +51,7 @@ bool bc_process_pause(double seconds);
  */
 int bc_process_interruption(void);
 
-/* If there was such a signal, ends benchctl by it. Call it once finished work is safe. */
+/* If there was such a signal, ends benchctl by it. The program does so as its last step. */
 void bc_process_honour_interruption(void);
 
 /* Our environment without tokens, credentials and a pipeline's control files, but for @kept. */

@@ -1,8 +1,9 @@
 /* The measuring half of `run` and `ci`: choose cells, build, measure, store. */
 #pragma once
 
-#include "orchestrator/cli/command.h"
+#include "orchestrator/cli/files.h"
 #include "orchestrator/gate/subject.h"
+#include "orchestrator/suite/bench.h"
 #include "orchestrator/suite/choose.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
     gboolean no_build;
 
     /* Not options. */
+    BcFileOptions command;    /* how to name and read the results of app->program */
     bool dry_run;             /* show what was read, and store nothing */
     bool pull_request;        /* apply each cell's `paths` and `pull_request` */
     GPtrArray *changed_paths; /* of the pull request; NULL when unknown, which runs every cell */
@@ -27,12 +29,20 @@ typedef struct {
     GPtrArray *records; /* whole and stored; a cell that was left out has one that says so */
     GPtrArray *benches; /* of BcBench, built, for measuring again */
     bool broken;        /* a required cell ended badly */
+
+    /* Private: what the benches refer to. */
+    BcSite site;
+    GPtrArray *owners;
+    BcCellSpec *command;
 } BcRun;
 
 /*
  * Runs the chosen cells, or app->program, and stores each record as soon as it is finished. After
- * an interruption it returns what there is: see bc_process_honour_interruption.
+ * an interruption it returns what there is: see bc_process_interruption.
  */
 BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error);
 void bc_run_free(BcRun *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRun, bc_run_free)
+
+/* The record of a cell that did not run because of @why, which bc_cell_left_out gave. */
+BcRecord *bc_record_left_out(const BcCellSpec *cell, const char *why);

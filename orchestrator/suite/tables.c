@@ -360,7 +360,8 @@ const BcKeyTable bc_project_keys = { "project", "the top level", (const BcKey[])
     KEY("remeasure_budget", bc_type_duration, config.remeasure_budget,
         "The time that a run may spend on measuring suspects again; 0 is none. By default 5m."),
     KEY("device_wait", bc_type_duration, config.device_wait,
-        "How long a run waits for a card that is in use. By default 10m."),
+        "How long a run waits for a card that is in use. By default 1h for another benchctl, and "
+        "1m for any other load."),
     KEY("stubs", bc_type_section, config.stubs,
         "Makes `check` require a deadline and an issue of each disabled benchmark.",
         .table = &stubs_keys),

@@ -35,6 +35,15 @@ const char *bc_cell_label(const BcCell *cell)
     return bc_intern(label->str);
 }
 
+const char *bc_outcome_sentence(const BcRecord *record)
+{
+    g_autofree char *sentence = g_strconcat("A run of ", bc_cell_label(&record->cell), ": ",
+                                            bc_outcome_names[record->outcome],
+                                            record->message ? ": " : NULL, record->message, NULL);
+
+    return bc_intern(sentence);
+}
+
 const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_metric)
 {
     const char *benchmark = bc_page_name(page, measure->benchmark);

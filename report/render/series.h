@@ -11,6 +11,9 @@ const char *bc_short_commit(const char *commit);
 /* "kernels [sm_90] on cuda/NVIDIA H100", interned. A default testbed is left out. */
 const char *bc_cell_label(const BcCell *cell);
 
+/* "A run of kernels: crashed: ...", interned. */
+const char *bc_outcome_sentence(const BcRecord *record);
+
 /* The benchmark, and after it the metric unless that is its own; for a page's cell. */
 const char *bc_page_measure(BcPage *page, const BcMeasure *measure, bool own_metric);
 

@@ -1,0 +1,56 @@
+#include "orchestrator/cli/console.h"
+#include "orchestrator/suite/process.h"
+#include "orchestrator/suite/run.h"
+
+typedef struct {
+    BcChoiceOfCells choice;
+} Options;
+
+static BcExit build_cell(BcSite *site, const BcCellSpec *cell, GError **error)
+{
+    g_autoptr(GPtrArray) benches = bc_benches_new(site, cell, error);
+    BcExit status = benches ? BC_EXIT_OK : BC_EXIT_ERROR;
+
+    for (guint i = 0; benches && i < benches->len; i++) {
+        if (!bc_bench_build(benches->pdata[i], error))
+            return BC_EXIT_ERROR;
+        if (bc_bench_obstacle(benches->pdata[i]) > BC_OUTCOME_ABSENT && !cell->optional)
+            status = BC_EXIT_BROKEN;
+    }
+    return status;
+}
+
+static BcExit run_build(BcApp *app, const void *data, char **suites, GError **error)
+{
+    BcChoiceOfCells choice = ((const Options *)data)->choice;
+
+    choice.suites = suites;
+
+    const BcConfig *config = bc_app_config(app, error);
+    g_autoptr(GPtrArray) cells = config ? bc_cells_choose(config, &choice, error) : NULL;
+    g_autoptr(BcMachine) machine = bc_machine_new();
+    g_auto(GStrv) backends = bc_choice_backends(&choice);
+    BcSite site = { .app = app, .machine = machine, .backends = backends, .only_builds = true };
+    BcExit status = cells ? BC_EXIT_OK : BC_EXIT_ERROR;
+
+    for (guint i = 0; status != BC_EXIT_ERROR && i < cells->len && !bc_process_interruption(); i++)
+        status = bc_exit_worst(status, build_cell(&site, cells->pdata[i], error));
+    if (status == BC_EXIT_OK && !bc_process_interruption())
+        bc_say("Every required cell is built.");
+    return status;
+}
+
+const BcCommand bc_command_build = {
+    .name = "build",
+    .section = BC_SECTION_MEASURE,
+    .summary = "Build suites without running them",
+    .arguments = "[SUITE...]",
+    .description = "It needs no device. A failed build does not stop the others; it exits 3 "
+                   "unless that cell is optional.",
+    .examples = "benchctl build\nbenchctl build kernels --backend cuda",
+    .max_arguments = -1,
+    .takes = BC_TAKES_CONFIG,
+    .options_size = sizeof(Options),
+    .groups = { { bc_choice_options, offsetof(Options, choice) } },
+    .run = run_build,
+};

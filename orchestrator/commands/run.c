@@ -1,0 +1,111 @@
+#include "orchestrator/suite/run.h"
+
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/gate.h"
+#include "orchestrator/suite/process.h"
+#include "report/render/results.h"
+#include "report/render/series.h"
+
+typedef struct {
+    BcRunOptions run;
+    BcGateOptions gate;
+    gboolean dry_run;
+} Options;
+
+static const BcOption own_options[] = {
+    { "dry-run", G_OPTION_ARG_NONE, offsetof(Options, dry_run), NULL,
+      "Run, show each value that was read with its line, and store nothing" },
+    { 0 },
+};
+
+static bool check_usage(const BcApp *app, const Options *options, char **suites, GError **error)
+{
+    const BcFileOptions *file = &options->run.command;
+
+    if (app->program && (!app->program[0] || suites[0] || options->run.choice.cells))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "run takes suites, or a command after --: benchctl run -- ./bench");
+    if (!app->program && (file->suite || file->format || file->unit || file->better))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "--suite, --as, --unit and --better are for a command after --; name a "
+                       "suite as an argument, and describe it in " BC_CONFIG_FILE);
+    if (suites[0] && strchr(suites[0], '/'))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "to run a program, put -- before it: benchctl run -- %s", suites[0]);
+    return true;
+}
+
+static void print_results(BcApp *app, const BcRun *run, const BcPolicy *policy)
+{
+    g_autofree char *text = bc_render_results(run->records, policy, app->style);
+
+    bc_print(text);
+    if (*text)
+        bc_print("\n");
+}
+
+/* Without a comparison, this is the only word on cells that gave nothing. */
+static void list_outcomes(const BcRun *run)
+{
+    for (guint i = 0; i < run->records->len; i++) {
+        const BcRecord *record = run->records->pdata[i];
+
+        if (record->outcome != BC_OUTCOME_COMPLETE)
+            bc_say("%s", bc_outcome_sentence(record));
+    }
+}
+
+static BcExit run_run(BcApp *app, const void *data, char **suites, GError **error)
+{
+    Options options = *(const Options *)data;
+    bool for_people = app->style.format <= BC_FORMAT_MARKDOWN;
+
+    options.run.choice.suites = suites;
+    options.run.dry_run = options.dry_run;
+
+    const BcPolicy *policy =
+        check_usage(app, &options, suites, error) ? bc_app_policy(app, error) : NULL;
+    g_autoptr(BcRun) run = policy ? bc_run(app, &options.run, error) : NULL;
+
+    if (!run)
+        return BC_EXIT_ERROR;
+    if (options.dry_run ? !for_people : for_people)
+        print_results(app, run, policy);
+    if (options.dry_run || bc_process_interruption()) {
+        list_outcomes(run);
+        bc_say(options.dry_run ? "Nothing was stored." : "Stopped. What was finished is stored.");
+        return run->broken ? BC_EXIT_BROKEN : BC_EXIT_OK;
+    }
+    options.gate.only = run->records;
+
+    g_autoptr(BcComparison) comparison = bc_gate_judge(app, &options.gate, &run->subject, error);
+
+    if (!comparison)
+        return BC_EXIT_ERROR;
+    bc_gate_print(app, comparison);
+    return run->broken || comparison->verdict == BC_OVERALL_BROKEN ? BC_EXIT_BROKEN : BC_EXIT_OK;
+}
+
+const BcCommand bc_command_run = {
+    .name = "run",
+    .section = BC_SECTION_MEASURE,
+    .summary = "Build, measure, store, and compare with the baseline",
+    .arguments = "[SUITE...] [-- COMMAND...]",
+    .description = "Runs the suites of benchctl.yml, or one command. With neither, it runs the "
+                   "bundled kernels on every back end that has a device. It exits 3 when "
+                   "something required is broken; a slowdown is shown, and `gate` fails on it.",
+    .examples = "benchctl run\n"
+                "benchctl run -- ./bench\n"
+                "benchctl run kernels --backend cuda --filter gemm --device 1",
+    .max_arguments = -1,
+    .takes_program = true,
+    .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_ALL,
+    .options_size = sizeof(Options),
+    .groups = { { bc_choice_options, offsetof(Options, run.choice) },
+                { bc_run_options, offsetof(Options, run) },
+                { own_options, 0 },
+                { bc_file_options, offsetof(Options, run.command) },
+                { bc_gate_options, offsetof(Options, gate) } },
+    .run = run_run,
+};

@@ -1,0 +1,75 @@
+/* What the files that build and measure a bench share. */
+#pragma once
+
+#include "orchestrator/suite/bench.h"
+#include "orchestrator/suite/harness.h"
+#include "orchestrator/suite/process.h"
+
+/* One command of `run`, and what has been learned about it. */
+typedef struct {
+    const char *name; /* "" for a lone one */
+    const char *command;
+    BcHarness harness; /* unknown while its name is NULL */
+    char **lead;       /* arguments that come before all that we add */
+    char *own_output;  /* the file that the command's own flags write, or NULL */
+    GPtrArray *listed; /* its benchmarks, once asked for */
+} BcProgram;
+
+struct BcBench {
+    BcSite *site;
+    const BcCellSpec *spec;
+    BcCell cell;
+    const char *title; /* for people */
+    BcPlacement placement;
+    char *folder, *logs;
+    char **environment;
+
+    BcOutcome obstacle;
+    const char *message;
+    bool built;
+    gint64 build_duration; /* microseconds; 0 when nothing was built */
+    GArray *programs;      /* of BcProgram */
+    GPtrArray *versions;   /* facts and their texts in turn, once asked for */
+};
+
+/* Runs @command with sh, @arguments (may be NULL) added, in the bench's folder. */
+BcFinished *bc_bench_shell(const BcBench *bench, const char *command, char **arguments,
+                           BcProcess settings, GError **error);
+
+/* The file for the log of @step; free it with g_free. */
+char *bc_bench_log(const BcBench *bench, const char *step);
+
+/* Shows the end of a step that went wrong. */
+void bc_show_tail(const BcFinished *finished, const char *log);
+
+/* Runs one step of a build, and makes its failure the bench's obstacle. */
+bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error);
+
+/* worker.c: what keeps the bundled worker from existing, interned, or NULL. */
+const char *bc_worker_obstacle(BcMachine *machine, BcApi api);
+
+/* worker.c: sets @worker to the bundled worker's path, building it unless it is cached. */
+bool bc_worker_provide(BcBench *bench, char **worker, GError **error);
+
+/* One call of bc_bench_measure. */
+typedef struct {
+    BcBench *bench;
+    const BcSelection *selection;
+    BcRecord *record;
+    BcWatch watch;
+    GHashTable *sources; /* result -> the program or file that it came from */
+} BcMeasuring;
+
+/* Gives the record this outcome, unless it has a bad one already. */
+void bc_measuring_fail(BcMeasuring *measuring, BcOutcome outcome, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+/* program.c: runs the program at @position, and adds what it measured. */
+bool bc_program_measure(BcMeasuring *measuring, guint position, GError **error);
+
+/*
+ * collect.c: adds the wanted results in @paths, or if that is NULL in @output, of @who. Returns
+ * whether each had some, wanted or not.
+ */
+bool bc_collect(BcMeasuring *measuring, const BcSieve *sieve, const char *who, GPtrArray *paths,
+                GBytes *output, bool succeeded);

@@ -1,0 +1,292 @@
+#include "orchestrator/suite/run.h"
+
+#include "orchestrator/cli/console.h"
+#include "orchestrator/suite/command_line.h"
+#include "orchestrator/suite/glob.h"
+#include "orchestrator/suite/process.h"
+#include "report/render/escape.h"
+#include "store/limits.h"
+
+#include <string.h>
+
+const BcOption bc_choice_options[] = {
+    { "backend", G_OPTION_ARG_STRING_ARRAY, offsetof(BcChoiceOfCells, backends), "NAME",
+      "Only this back end: cuda, hip, vulkan, cpu or a label of your own; repeatable" },
+    { "cell", G_OPTION_ARG_STRING_ARRAY, offsetof(BcChoiceOfCells, cells), "ID",
+      "Only this cell, as `check` lists it, or those that a pattern with * matches; repeatable" },
+    { 0 },
+};
+
+const BcOption bc_run_options[] = {
+    { "filter", G_OPTION_ARG_STRING, offsetof(BcRunOptions, filter), "REGEX",
+      "Only the benchmarks that match; a leading - runs the others" },
+    { "shard", G_OPTION_ARG_STRING, offsetof(BcRunOptions, shard), "I/N",
+      "Only the I-th of N parts, counted from 1" },
+    { "device", G_OPTION_ARG_STRING, offsetof(BcRunOptions, device), "GPU",
+      "The card, by number, UUID or model; several with commas" },
+    { "no-build", G_OPTION_ARG_NONE, offsetof(BcRunOptions, no_build), NULL,
+      "Run the programs as they are" },
+    { 0 },
+};
+
+typedef struct {
+    BcApp *app;
+    const BcRunOptions *options;
+    const BcConfig *config;
+    BcRun *run;
+    BcSelection selection;
+    const char *planned;
+    GPtrArray *unmatched; /* records in which --filter found nothing, until the end */
+    bool matched;
+} Runner;
+
+void bc_run_free(BcRun *run)
+{
+    g_ptr_array_unref(run->records);
+    g_ptr_array_unref(run->benches);
+    g_ptr_array_unref(run->owners);
+    bc_machine_free(run->site.machine);
+    g_strfreev(run->site.backends);
+    g_free(run->command);
+    g_free(run);
+}
+
+static bool parse_shard(const char *text, BcSelection *selection, GError **error)
+{
+    g_auto(GStrv) parts = g_strsplit(text ? text : "", "/", 2);
+    guint64 shard, shards;
+
+    if (!parts[0])
+        return true;
+    if (!parts[1] || !g_ascii_string_to_unsigned(parts[1], 10, 1, BC_MAX_SHARDS, &shards, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, shards, &shard, NULL))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "--shard takes I/N, with I from 1 to N and N up to %d, not '%s'",
+                       BC_MAX_SHARDS, text);
+    selection->shard = shards > 1 ? (guint)shard : 0;
+    selection->shards = shards > 1 ? (guint)shards : 0;
+    return true;
+}
+
+/* A lone word that names no file is taken as a whole command line, as `sh -c` would. */
+static char *join_command(char **words)
+{
+    g_autoptr(GString) command = g_string_new(NULL);
+
+    if (!words[1] && !g_file_test(words[0], G_FILE_TEST_EXISTS))
+        return g_strdup(words[0]);
+    for (; *words; words++) {
+        g_autofree char *word = bc_escape_shell(*words);
+
+        g_string_append_printf(command, "%s%s", command->len ? " " : "", word);
+    }
+    return g_string_free(g_steal_pointer(&command), FALSE);
+}
+
+typedef struct {
+    BcCellSpec spec;
+    BcPair programs[2];
+} CommandCell;
+
+/* A mistyped program is refused here, because its record would leave the commit broken. */
+static GPtrArray *plan_command(Runner *runner, GError **error)
+{
+    char **words = runner->app->program;
+    g_autofree char *found = g_find_program_in_path(words[0]);
+    BcReadOptions read;
+
+    if (!bc_file_read_options(runner->app, &runner->options->command, &read, error))
+        return NULL;
+    if (!found && (words[1] || !strchr(words[0], ' '))) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "%s: %s", words[0],
+                    !g_file_test(words[0], G_FILE_TEST_EXISTS) ? "no such program"
+                    : strchr(words[0], '/')                    ? "not an executable file"
+                                                               : "not on PATH; put ./ before it");
+        return NULL;
+    }
+
+    g_autofree char *command = join_command(words);
+    g_autofree char *here = g_get_current_dir();
+    const char *suite = bc_intern(runner->options->command.suite);
+    CommandCell *cell = g_new0(CommandCell, 1);
+    GPtrArray *cells = g_ptr_array_new();
+
+    cell->programs[0] = (BcPair){ "", bc_intern(command) };
+    cell->spec = bc_cell_spec_defaults(suite ? suite : bc_command_name(command));
+    cell->spec.programs = cell->programs;
+    cell->spec.read = read;
+    cell->spec.folder = bc_intern(here);
+    runner->run->command = &cell->spec;
+    g_ptr_array_add(cells, cell);
+    return cells;
+}
+
+static const char *describe_plan(GPtrArray *cells)
+{
+    g_autoptr(GString) planned = g_string_new(NULL);
+
+    for (guint i = 0; i < cells->len; i++) {
+        const BcCellSpec *cell = cells->pdata[i];
+
+        if (!cell->optional)
+            g_string_append_printf(planned, "%s\t%s\n", cell->suite,
+                                   cell->variant ? cell->variant : "");
+    }
+    return bc_intern(planned->str);
+}
+
+/* A tracked results file that the last run rewrote is no edit of the code. */
+static bool find_subject(Runner *runner, GPtrArray *cells, GError **error)
+{
+    g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(g_free);
+
+    for (guint i = 0; i < cells->len; i++) {
+        const BcCellSpec *cell = cells->pdata[i];
+        g_autofree char *folder =
+            g_canonicalize_filename(cell->folder ? cell->folder : ".", runner->config->folder);
+
+        for (char **pattern = cell->results; pattern && *pattern; pattern++)
+            if (bc_glob_is_literal(*pattern))
+                g_ptr_array_add(outputs, g_canonicalize_filename(*pattern, folder));
+    }
+    g_ptr_array_add(outputs, NULL);
+    return bc_subject_to_measure(runner->app, (char **)outputs->pdata, &runner->run->subject,
+                                 error);
+}
+
+/* Takes @record. */
+static bool keep(Runner *runner, BcRecord *record, GError **error)
+{
+    BcRun *run = runner->run;
+
+    g_ptr_array_add(run->records, record);
+    run->broken |= bc_record_failed(record) && !record->optional;
+    record->planned = runner->planned;
+    if (runner->options->dry_run)
+        return true;
+
+    BcStore *store = bc_app_store(runner->app, BC_STORE_WRITE, error);
+
+    return store && bc_subject_stamp(runner->app, &run->subject, record, error) &&
+           bc_store_add(store, &record, 1, NULL, error);
+}
+
+BcRecord *bc_record_left_out(const BcCellSpec *cell, const char *why)
+{
+    BcRecord *record = bc_record_new();
+
+    record->cell = (BcCell){ cell->suite, cell->variant, cell->backend };
+    record->outcome = BC_OUTCOME_FILTERED;
+    record->message = bc_intern(why);
+    record->optional = cell->optional;
+    record->started = g_get_real_time();
+    return record;
+}
+
+/* They come first: a later record of a cell would count as a retry of one that found no device. */
+static bool keep_signals(Runner *runner, BcBench *bench, GError **error)
+{
+    BcRecord *record = NULL;
+
+    if (runner->selection.shard > 1 || bc_intern(runner->selection.filter))
+        return true;
+    return bc_bench_signals(bench, &record, error) && (!record || keep(runner, record, error));
+}
+
+static bool run_cell(Runner *runner, const BcCellSpec *cell, GError **error)
+{
+    const BcRunOptions *options = runner->options;
+    const char *root = bc_app_root(runner->app, error);
+
+    if (!root)
+        return false;
+
+    const char *left_out =
+        options->pull_request ? bc_cell_left_out(runner->config, cell, root, options->changed_paths)
+                              : NULL;
+
+    if (left_out)
+        return keep(runner, bc_record_left_out(cell, left_out), error);
+
+    GPtrArray *benches = bc_benches_new(&runner->run->site, cell, error);
+
+    if (!benches)
+        return false;
+    g_ptr_array_add(runner->run->owners, benches);
+    g_ptr_array_extend(runner->run->benches, benches, NULL, NULL);
+    if (!keep_signals(runner, benches->pdata[0], error))
+        return false;
+    for (guint i = 0; i < benches->len && !bc_process_interruption(); i++) {
+        BcRecord *record = bc_bench_measure(benches->pdata[i], &runner->selection, error);
+
+        if (!record)
+            return false;
+        runner->matched |= record->results->len > 0;
+        if (!record->outcome && record->results->len == 0 && record->shards <= 1)
+            g_ptr_array_add(runner->unmatched, record);
+        else if (!keep(runner, record, error))
+            return false;
+    }
+    return true;
+}
+
+/* A filter may find nothing in some cells. Finding nothing at all must not look like a pass. */
+static bool keep_unmatched(Runner *runner, GError **error)
+{
+    while (runner->unmatched->len > 0) {
+        BcRecord *record = g_ptr_array_steal_index(runner->unmatched, 0);
+
+        record->outcome = runner->matched ? BC_OUTCOME_FILTERED : BC_OUTCOME_NO_RESULTS;
+        record->message = bc_intern("the filter matches none of its benchmarks");
+        if (!keep(runner, record, error))
+            return false;
+    }
+    return true;
+}
+
+static BcRun *new_run(BcApp *app, const BcRunOptions *options)
+{
+    BcRun *run = g_new(BcRun, 1);
+
+    *run = (BcRun){ .records = bc_records_new(),
+                    .benches = g_ptr_array_new(),
+                    .owners = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                    .site = { .app = app,
+                              .machine = bc_machine_new(),
+                              .device = bc_intern(options->device),
+                              .backends = bc_choice_backends(&options->choice),
+                              .built = options->no_build } };
+    return run;
+}
+
+BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error)
+{
+    g_autoptr(BcRun) run = new_run(app, options);
+    g_autoptr(GPtrArray) unmatched = bc_records_new();
+    Runner runner = { .app = app,
+                      .options = options,
+                      .config = bc_app_config(app, error),
+                      .run = run,
+                      .selection = { .filter = options->filter,
+                                     .pull_request = options->pull_request,
+                                     .preview = options->dry_run },
+                      .unmatched = unmatched };
+
+    if (!runner.config || !bc_check_filter(options->filter, error) ||
+        !parse_shard(options->shard, &runner.selection, error))
+        return NULL;
+
+    g_autoptr(GPtrArray) cells = app->program
+                                     ? plan_command(&runner, error)
+                                     : bc_cells_choose(runner.config, &options->choice, error);
+
+    /* A store that cannot be written is better found before an hour of measuring than after. */
+    if (!cells || !find_subject(&runner, cells, error) ||
+        (!options->dry_run && !bc_app_store(app, BC_STORE_WRITE, error)))
+        return NULL;
+    runner.planned = describe_plan(cells);
+    for (guint i = 0; i < cells->len && !bc_process_interruption(); i++)
+        if (!run_cell(&runner, cells->pdata[i], error))
+            return NULL;
+    return keep_unmatched(&runner, error) ? g_steal_pointer(&run) : NULL;
+}
