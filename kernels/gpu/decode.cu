@@ -229,16 +229,16 @@ static void launch_datetime(const BcJob *job)
         bc_buffer<int2>(job, BC_SECONDS), bc_buffer<int2>(job, BC_MICROSECONDS));
 }
 
-#define TUNABLE .threads = 256, .sweep = &bc_any_grid
+#define TUNABLE(count) .threads = (count), .sweep = &bc_any_grid
 
 const BcKernel bc_decode_kernels[] = {
-    { .workload = "bitpack/u32", .launch = launch_bitpack, TUNABLE },
-    { .workload = "dict/u32", .launch = launch_dict, TUNABLE },
+    { .workload = "bitpack/u32", .launch = launch_bitpack, TUNABLE(128) },
+    { .workload = "dict/u32", .launch = launch_dict, TUNABLE(512) },
     { .workload = "runend/u32", .prepare = bc_runend_prepare, .launch = bc_runend_launch },
     { .workload = "alp/f32", .launch = launch_alp },
     { .workload = "fsst/text", .launch = bc_fsst_launch },
-    { .workload = "datetime/i64", .launch = launch_datetime, TUNABLE },
-    { .workload = "chain/codes", .launch = launch_chain, TUNABLE },
-    { .workload = "chain/numbers", .launch = launch_chain, TUNABLE },
+    { .workload = "datetime/i64", .launch = launch_datetime, TUNABLE(256) },
+    { .workload = "chain/codes", .launch = launch_chain, TUNABLE(128) },
+    { .workload = "chain/numbers", .launch = launch_chain, TUNABLE(128) },
     {},
 };

@@ -10,14 +10,8 @@ struct Column {
     unsigned strings;
 };
 
-/* Strings share words with their neighbours, so bytes are merged into a zeroed stage. */
-static __device__ void merge(unsigned *stage, unsigned at, uint64_t bytes)
-{
-    atomicOr(&stage[at / 8 * 2], (unsigned)bytes);
-    atomicOr(&stage[at / 8 * 2 + 1], (unsigned)(bytes >> 32));
-}
-
-static __device__ void spell(unsigned *stage, unsigned at, const unsigned char *code,
+/* Stores each word of @stage that the string completes, then adds its last bytes to the next. */
+static __device__ void spell(uint64_t *stage, unsigned at, const unsigned char *code,
                              const unsigned char *end, const uint64_t *symbols,
                              const unsigned char *lengths)
 {
@@ -31,12 +25,14 @@ static __device__ void spell(unsigned *stage, unsigned at, const unsigned char *
 
         pending |= symbol << shift;
         if (at % 8 + length >= 8) {
-            merge(stage, at, pending);
+            stage[at / 8] = pending;
             pending = symbol >> 1 >> (63 - shift);
         }
         at += length;
     }
-    merge(stage, at, pending);
+    __syncthreads();
+    atomicOr((unsigned *)&stage[at / 8], (unsigned)pending);
+    atomicOr((unsigned *)&stage[at / 8] + 1, (unsigned)(pending >> 32));
 }
 
 static __global__ void fsst(unsigned char *__restrict__ out, Column column)
@@ -54,10 +50,10 @@ static __global__ void fsst(unsigned char *__restrict__ out, Column column)
         symbols[i] = column.symbols[i];
         lengths[i] = column.lengths[i];
     }
-    for (unsigned i = threadIdx.x; i <= (end - origin) / 16; i += THREADS)
-        stage[i] = make_uint4(0, 0, 0, 0);
+    if (threadIdx.x == 0) /* no string completes the last word */
+        stage[(end - origin) / 16] = make_uint4(0, 0, 0, 0);
     __syncthreads();
-    spell((unsigned *)stage, at, column.codes + code, column.codes + code_end, symbols, lengths);
+    spell((uint64_t *)stage, at, column.codes + code, column.codes + code_end, symbols, lengths);
     __syncthreads();
 
     /* The vectors at both ends are shared with other blocks, and go out byte by byte. */

@@ -106,7 +106,7 @@ static void release_curand(BcJob *job)
     .check = bc_check_distribution
 #endif
 
-#define DRAW(Law) .launch = launch_draw<Law>, .threads = 256, .blocks = 65536, .sweep = &bc_any_grid
+#define DRAW(Law) .launch = launch_draw<Law>, .threads = 256, .blocks = 16384, .sweep = &bc_any_grid
 
 const BcKernel bc_random_kernels[] = {
     { .workload = "philox/bits", DRAW(Bits) },

@@ -162,7 +162,7 @@ const BcKernel bc_stream_kernels[] = {
       .prepare = prepare_sum_tuned,
       .launch = launch_sum_tuned,
       .threads = 512,
-      .blocks = 16384,
+      .blocks = 4096,
       .sweep = &bc_any_grid },
 #ifdef BC_HAVE_CUB
     { .workload = "reduction/f32",

@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum {
+    SHADERS = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT,
+    ALL_WORK = SHADERS | VK_PIPELINE_STAGE_TRANSFER_BIT,
+};
+
 typedef struct {
     uint32_t threads, constants[BC_MAX_CONSTANTS];
 } Specialisation;
@@ -82,18 +87,19 @@ void bc_vulkan_free_pipelines(BcVulkan *vk)
     }
 }
 
-static void record_barrier(BcVulkan *vk, VkPipelineStageFlags also_before)
+static void record_barrier(BcVulkan *vk, VkPipelineStageFlags before, VkPipelineStageFlags after)
 {
-    const VkPipelineStageFlags work =
-        VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+    const bool between_shaders = (before | after) == SHADERS;
+    const VkAccessFlags write =
+        between_shaders ? VK_ACCESS_SHADER_WRITE_BIT : VK_ACCESS_MEMORY_WRITE_BIT;
     const VkMemoryBarrier barrier = {
         .sType = VK_STRUCTURE_TYPE_MEMORY_BARRIER,
-        .srcAccessMask = VK_ACCESS_MEMORY_WRITE_BIT,
-        .dstAccessMask = VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT,
+        .srcAccessMask = write,
+        .dstAccessMask =
+            write | (between_shaders ? VK_ACCESS_SHADER_READ_BIT : VK_ACCESS_MEMORY_READ_BIT),
     };
 
-    vk->CmdPipelineBarrier(vk->commands, work, work | also_before, 0, 1, &barrier, 0, NULL, 0,
-                           NULL);
+    vk->CmdPipelineBarrier(vk->commands, before, after, 0, 1, &barrier, 0, NULL, 0, NULL);
 }
 
 void bc_vulkan_begin(BcVulkan *vk)
@@ -111,7 +117,7 @@ const char *bc_vulkan_submit(BcVulkan *vk)
         .pCommandBuffers = &vk->commands,
     };
 
-    record_barrier(vk, VK_PIPELINE_STAGE_HOST_BIT);
+    record_barrier(vk, ALL_WORK, ALL_WORK | VK_PIPELINE_STAGE_HOST_BIT);
     if (bc_vulkan_ok(vk, vk->EndCommandBuffer(vk->commands)) &&
         bc_vulkan_ok(vk, vk->QueueSubmit(vk->queue, 1, &about, NULL)))
         bc_vulkan_ok(vk, vk->QueueWaitIdle(vk->queue));
@@ -145,14 +151,15 @@ void bc_vulkan_record_dispatch(BcVulkan *vk, const BcDispatch *dispatch)
     vk->CmdPushConstants(vk->commands, vk->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                          sizeof dispatch->arguments, dispatch->arguments);
     vk->CmdDispatch(vk->commands, dispatch->groups, 1, 1);
-    record_barrier(vk, 0);
+    record_barrier(vk, SHADERS, SHADERS);
 }
 
 void bc_vulkan_record_copy(BcVulkan *vk, const BcVulkanMemory *to, const BcVulkanMemory *from,
                            VkBufferCopy region)
 {
+    record_barrier(vk, SHADERS, ALL_WORK);
     vk->CmdCopyBuffer(vk->commands, from->buffer, to->buffer, 1, &region);
-    record_barrier(vk, 0);
+    record_barrier(vk, ALL_WORK, ALL_WORK);
 }
 
 void bc_vulkan_dispatch(const BcJob *job, const BcDispatch *dispatch)
