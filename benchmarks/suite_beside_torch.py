@@ -18,6 +18,13 @@ Row = dict[str, Any]
 COUNT = 256 << 20
 EVICTION_BYTES = 256 << 20
 LONG_KERNEL_NS = 40e3
+UNTUNED_SHAPES = {
+    "copy|triad|tuned|cub$|uniform|normal|alp|datetime|chain": "50000018",
+    "bitpack": "50000017x3,50000017x23",
+    "dict": "50000017x37,50000017x7001",
+    "runend": "50000017x3,50000017x501",
+    "transpose": "7001x9973,1000003x77",
+}
 
 
 def run_worker(worker: str, *flags: str) -> dict[str, Row]:
@@ -111,12 +118,15 @@ def main() -> None:
     rows = run_worker(options.worker)
     seconds = time.perf_counter() - start
     vulkan = run_worker(options.vulkan) if options.vulkan else {}
+    untuned: dict[str, Row] = {}
+    for names, shapes in UNTUNED_SHAPES.items():
+        untuned |= run_worker(options.worker, f"--benchmark_filter={names}", f"--shape={shapes}")
     selection = f"--benchmark_filter={options.filter}"
     runs = [run_worker(options.worker, selection) for _ in range(options.processes)]
 
     print(f"{torch.cuda.get_device_name()}, PyTorch {torch.__version__}")
     print(f"The CUDA suite: {len(rows)} benchmarks in {seconds:.1f} s, checks included\n")
-    print_speeds(rows, vulkan)
+    print_speeds(rows | untuned, vulkan)
     if len(runs) > 1:
         print_spread(runs)
 
