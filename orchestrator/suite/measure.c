@@ -95,7 +95,7 @@ static void judge_skips(BcMeasuring *measuring)
     }
     if (record->outcome != BC_OUTCOME_COMPLETE || n == 0 || n_skipped < n)
         return;
-    if (n_expected == n && record->shards <= 1) {
+    if (n_expected == n) {
         record->outcome = BC_OUTCOME_NOT_MEASURED;
         record->message = bc_intern("every benchmark was skipped, as expected");
     } else if (n_expected < n && record->shards <= 1 && !measuring->selection->names) {

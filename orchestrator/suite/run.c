@@ -270,6 +270,7 @@ BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error)
                       .selection = { .filter = options->filter,
                                      .pull_request = options->pull_request,
                                      .preview = options->dry_run },
+                      .matched = options->part,
                       .unmatched = unmatched };
 
     if (!runner.config || !bc_check_filter(options->filter, error) ||

@@ -320,7 +320,7 @@ static const BcKeyTable cell_keys = { "cell", "a suite or a `when` entry", (cons
         "The benchmarks that pull requests run. By default all."),
     KEY("bundle", bc_type_texts, spec.bundle,
         "Globs of files that `build --bundle` packs beside the programs."),
-    KEY("shards", bc_type_count, spec.shards, "How many jobs `plan` spreads it over."),
+    KEY("shards", bc_type_count, spec.shards, "How many jobs `plan` spreads its cells over, with others that need the same runner."),
     KEY("runner", bc_type_texts, spec.runner, "The labels or tags of the runner for its job."),
     KEY("image", bc_type_text, spec.image, "The container image of its job."),
     KEY("build_runner", bc_type_texts, spec.build_runner,

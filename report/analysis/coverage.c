@@ -46,13 +46,29 @@ static bool is_latest_attempt(GPtrArray *records, guint index)
     return is_attempt(records->pdata[index]);
 }
 
-/* A shard or a filter may rightly select nothing; a whole cell may not. */
-static bool measured_nothing(const BcRecord *record)
+static bool is_blank(const BcRecord *record)
 {
     for (guint i = 0; i < record->results->len; i++)
         if (((const BcResult *)record->results->pdata[i])->status != BC_STATUS_SKIPPED)
             return false;
-    return record->outcome == BC_OUTCOME_COMPLETE && !record->filter && record->shards <= 1;
+    return record->outcome == BC_OUTCOME_COMPLETE;
+}
+
+/* A shard or a filter may rightly select nothing; a whole cell, or all its shards, may not. */
+static bool measured_nothing(const BcCompareInput *input, const BcRecord *record)
+{
+    gint64 blank_shards = 0;
+
+    if (record->filter || !is_blank(record))
+        return false;
+    for (guint i = 0; record->shards > 1 && i < input->head->len; i++) {
+        const BcRecord *other = input->head->pdata[i];
+
+        blank_shards += bc_cell_equal(&other->cell, &record->cell) &&
+                        other->shards == record->shards && is_blank(other) &&
+                        is_latest_attempt(input->head, i);
+    }
+    return record->shards <= 1 || blank_shards == record->shards;
 }
 
 static void add_problem(GArray *problems, BcCell cell, BcOutcome outcome, bool optional,
@@ -191,11 +207,14 @@ void bc_find_problems(const BcCompareInput *input, GArray *problems)
 
         if (!is_latest_attempt(input->head, i))
             continue;
-        if (measured_nothing(record))
+        if (measured_nothing(input, record))
             add_problem(problems, cell, BC_OUTCOME_NO_RESULTS, record->optional,
                         record->results->len > 0 ? "every benchmark was skipped" : NULL);
         else if (record->outcome != BC_OUTCOME_COMPLETE)
             add_problem(problems, cell, record->outcome, record->optional, record->message);
+        else if (input->partial && record->shards > 1 && record->results->len == 0)
+            add_problem(problems, cell, BC_OUTCOME_FILTERED, record->optional,
+                        "none of its benchmarks falls to this shard");
         if (!input->partial && record->outcome != BC_OUTCOME_FILTERED)
             find_lost_shards(input, record, problems);
     }

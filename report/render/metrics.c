@@ -4,11 +4,11 @@
 
 #include <math.h>
 
-/* GitLab takes a line's first word as the metric's name, so a label may hold no space. */
+/* A reader that splits lines into words and comments must still see one name and one value. */
 static void add_label(GString *line, const char *name, const char *value)
 {
     g_autofree char *plain = bc_escape_plain(value);
-    g_autoptr(GString) escaped = g_string_new(g_strdelimit(plain, " ", '_'));
+    g_autoptr(GString) escaped = g_string_new(g_strdelimit(plain, " #", '_'));
 
     g_string_replace(escaped, "\\", "\\\\", 0);
     g_string_replace(escaped, "\"", "\\\"", 0);
