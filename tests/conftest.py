@@ -3,6 +3,7 @@
 import uuid
 
 import pytest
+from forge import GitHub, GitLab
 from git_server import GitServer
 from project import SHARED, Project
 from remotes import MINIO, FolderRemote, GitRemote, S3Remote, Team, minio_server
@@ -58,3 +59,17 @@ def remote(request, tmp_path, git_server):
 def team(project, git_server, remote):
     """A project, its Git server and its remote."""
     return Team(project, git_server, remote)
+
+
+@pytest.fixture
+def github():
+    """A mock of GitHub's API."""
+    with GitHub() as server:
+        yield server
+
+
+@pytest.fixture(params=["github", "gitlab"])
+def forge(request):
+    """A mock of each forge's API."""
+    with {"github": GitHub, "gitlab": GitLab}[request.param]() as server:
+        yield server

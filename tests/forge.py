@@ -59,6 +59,7 @@ class Forge(LoopbackServer):
             return 401, {"message": "Bad credentials"}
         for route, action in self.routes.items():
             if match := re.fullmatch(route, f"{request.command} {request.place}"):
+                request.action = action
                 return getattr(self, action)(request, *match.groups())
         return 404, {"message": "Not Found"}
 

@@ -1,0 +1,205 @@
+#include "orchestrator/ci/collect.h"
+#include "orchestrator/ci/post.h"
+#include "orchestrator/ci/relay.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/suite/process.h"
+#include "orchestrator/suite/run.h"
+
+typedef struct {
+    char *remote, *collect, *relay;
+    gboolean hand_on, late;
+    BcRunOptions run;
+    BcGateOptions gate;
+    BcPostOptions post;
+} Options;
+
+static const BcOption ci_options[] = {
+    { "remote", G_OPTION_ARG_STRING, offsetof(Options, remote), "REMOTE",
+      "Where the history is kept, as for `sync`" },
+    { "hand-on", G_OPTION_ARG_NONE, offsetof(Options, hand_on), NULL,
+      "Leave publishing and posting to a job that collects this one's output folder" },
+    { "collect", G_OPTION_ARG_FILENAME, offsetof(Options, collect), "DIR",
+      "Measure nothing: judge and publish what other jobs left below this folder" },
+    { "late", G_OPTION_ARG_NONE, offsetof(Options, late), NULL,
+      "With --collect, for optional jobs: report only if the required cells are all there" },
+    { "relay", G_OPTION_ARG_FILENAME, offsetof(Options, relay), "DIR",
+      "Only post the comment that a fork's job left below this folder" },
+    { 0 },
+};
+
+/* Whether another job gives the verdict that this one is part of. */
+static bool is_part(const Options *options)
+{
+    return options->hand_on ||
+           (!options->collect && (options->run.choice.cells || bc_intern(options->run.shard)));
+}
+
+/* Whether later pipelines need these records as their baseline. */
+static bool is_target(const Options *options, const BcWork *work)
+{
+    const BcPipeline *pipeline = work->pipeline;
+
+    if (pipeline->target || pipeline->origin.pull_request || pipeline->origin.fork)
+        return false;
+    if (!pipeline->branch)
+        return pipeline->forge == BC_FORGE_NONE;
+    return !pipeline->default_branch || pipeline->branch == bc_intern(options->gate.target) ||
+           bc_is_long_lived(work->config, pipeline, pipeline->branch);
+}
+
+static BcRun *measure(BcApp *app, const Options *options, const BcWork *work, GError **error)
+{
+    BcRunOptions run_options = options->run;
+
+    run_options.part = is_part(options);
+    run_options.pull_request = work->pipeline->target != NULL;
+    run_options.changed_paths = work->changed_paths;
+
+    g_autoptr(BcRun) run = bc_run(app, &run_options, error);
+
+    if (run && bc_process_interruption()) {
+        g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "stopped; nothing was published or posted");
+        return NULL;
+    }
+    if (run && run->subject.commit != work->subject.commit) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "the bundle was built from %s, but this job is for %s", run->subject.commit,
+                    work->subject.commit);
+        return NULL;
+    }
+    return g_steal_pointer(&run);
+}
+
+/* Only the target branch must succeed: without its records, every run would pass as a first. */
+static bool publish(BcSync *sync, const Options *options, const BcWork *work, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (options->hand_on || bc_sync_publish(sync, &work->scope, &failure))
+        return true;
+
+    bool refused = failure->code == BC_ERROR_READ_ONLY;
+
+    if (is_target(options, work) && !(refused && is_part(options))) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&failure),
+                                   "the target branch's results were not published: ");
+        return false;
+    }
+    if (is_target(options, work))
+        bc_warn("not published; a job with `ci --collect` must do that: %s", failure->message);
+    else
+        bc_say("not published, which only the target branch needs: %s", failure->message);
+    return true;
+}
+
+static bool export(BcApp *app, BcSync *sync, const Options *options, const BcWork *work,
+                   GError **error)
+{
+    g_autofree char *folder = bc_post_folder(app, &options->post, error);
+
+    return folder && bc_sync_export(sync, &work->scope, folder, error);
+}
+
+static BcComparison *judge(BcApp *app, const Options *options, const BcWork *work, const BcRun *run,
+                           GError **error)
+{
+    g_autoptr(GArray) expected = run ? NULL : bc_collect_expected(work);
+    BcGateOptions gate = options->gate;
+
+    gate.expected = expected;
+    gate.only = run ? run->records : NULL;
+
+    g_autoptr(BcComparison) comparison =
+        bc_gate_compare(app, &gate, &work->subject, work->scope.start, error);
+
+    if (!comparison || !bc_date_absences(app, work, comparison, error))
+        return NULL;
+    return g_steal_pointer(&comparison);
+}
+
+static BcExit report(BcApp *app, const Options *options, const BcComparison *comparison,
+                     BcExit status)
+{
+    if (options->late && comparison->verdict == BC_OVERALL_BROKEN) {
+        bc_say("the required cells are not all there, so the report is left to their gate");
+        return status;
+    }
+    status = bc_exit_worst(status, bc_gate_exit(&options->gate, comparison));
+    bc_gate_report(app, comparison);
+    if (is_part(options))
+        bc_post_files(app, &options->post, comparison);
+    else
+        bc_post(app, &options->post, comparison, status);
+    return status;
+}
+
+static BcExit run_step(BcApp *app, const Options *options, GError **error)
+{
+    g_auto(BcWork) work = { 0 };
+    g_autoptr(BcSync) sync = bc_sync_open(app, bc_intern(options->remote), error);
+    g_autoptr(BcRun) run = NULL;
+    g_autoptr(GError) unpublished = NULL;
+
+    if (!sync || !bc_work_find(app, &options->gate, &options->run.choice, &work, error) ||
+        !bc_sync_pull(sync, &work.scope, error))
+        return BC_EXIT_ERROR;
+    if (options->collect ? !bc_collect_records(app, &work, options->collect, error)
+                         : !(run = measure(app, options, &work, error)))
+        return BC_EXIT_ERROR;
+    if (!export(app, sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error))
+        return BC_EXIT_ERROR;
+
+    bool published = publish(sync, options, &work, &unpublished);
+    g_autoptr(BcComparison) comparison = judge(app, options, &work, run, error);
+
+    if (!comparison)
+        return BC_EXIT_ERROR;
+    if (!published) {
+        g_ptr_array_add(comparison->notes, g_strdup("These results could not be published, so "
+                                                    "they are no baseline. The log says why."));
+        g_propagate_error(error, g_steal_pointer(&unpublished));
+    }
+    return report(app, options, comparison, published ? BC_EXIT_OK : BC_EXIT_ERROR);
+}
+
+static BcExit run_ci(BcApp *app, const void *data, char **arguments, GError **error)
+{
+    Options options = *(const Options *)data;
+
+    if (options.relay) {
+        const BcPipeline *pipeline = bc_app_pipeline(app, error);
+
+        return pipeline && bc_relay_post(pipeline, options.relay, error) ? BC_EXIT_OK
+                                                                         : BC_EXIT_ERROR;
+    }
+    if (options.collect ? app->program != NULL : options.late) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "%s",
+                    app->program && options.collect ? "--collect runs no program"
+                                                    : "--late needs --collect");
+        return BC_EXIT_ERROR;
+    }
+    options.run.choice.suites = arguments;
+    return run_step(app, &options, error);
+}
+
+const BcCommand bc_command_ci = {
+    .name = "ci",
+    .section = BC_SECTION_JUDGE,
+    .summary = "The one pipeline step: fetch history, run, publish, report and gate",
+    .arguments = "[SUITE...] [-- COMMAND...]",
+    .description = "It finds the forge, the event and the base by itself. With --cell or --shard "
+                   "it judges only that part and posts nothing: a later job gives the one verdict "
+                   "with --collect.",
+    .examples = "benchctl ci\nbenchctl ci --cell kernels --shard 1/4\nbenchctl ci --collect parts",
+    .max_arguments = -1,
+    .takes_program = true,
+    .takes = BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_ALL,
+    .options_size = sizeof(Options),
+    .groups = { { ci_options, 0 },
+                { bc_choice_options, offsetof(Options, run.choice) },
+                { bc_run_options, offsetof(Options, run) },
+                { bc_gate_options, offsetof(Options, gate) },
+                { bc_post_options, offsetof(Options, post) } },
+    .run = run_ci,
+};

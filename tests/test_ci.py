@@ -1,0 +1,119 @@
+"""`ci` in fresh shallow checkouts, as one job of a pipeline."""
+
+import json
+import os
+import shutil
+
+import pytest
+from forge import step_outputs
+from pipelines import Hosted, suite
+
+CONFIG = {"suites": {"kernels": suite("kernels")}}
+
+
+@pytest.fixture
+def hosted(project, git_server, forge):
+    return Hosted(project, git_server, forge, CONFIG)
+
+
+on_github = pytest.mark.parametrize("forge", ["github"], indirect=True)
+
+
+def test_a_slow_pull_request_fails_and_its_fix_passes(hosted):
+    assert "Not judged" in hosted.push({"kernels": 1}).ci().stdout
+    assert "Pass" in hosted.push({"kernels": 1.001}).ci().stdout
+    hosted.propose({"kernels": 2}).ci(status=1)
+    hosted.propose({"kernels": 1}).ci()
+    (comment,) = hosted.forge.bodies()
+    assert "Pass" in comment
+
+
+def test_a_test_merge_is_compared_with_the_base_that_it_merged(hosted):
+    hosted.measure_main({"kernels": 1})
+    head = hosted.propose({}).commit
+    hosted.push({"kernels": 2}).ci(status=1)
+    report = hosted.test_merge(head).json()
+    assert (report["rows"][0]["base"], report["verdict"]) == (2, "pass")
+
+
+@on_github
+def test_a_queue_entry_is_not_blamed_for_the_one_ahead(hosted):
+    hosted.measure_main({"kernels": 1})
+
+    def entry(seconds):
+        base = hosted.project.git("rev-parse", "HEAD")
+        job = hosted.propose(seconds)
+        ref = f"refs/heads/gh-readonly-queue/main/pr-7-{base}"
+        group = {"base_sha": base, "base_ref": "refs/heads/main", "head_ref": ref}
+        job.env |= hosted.forge.event(job, "merge_group", {"merge_group": group}, GITHUB_REF=ref)
+        del job.env["GITHUB_BASE_REF"]
+        return job
+
+    entry({"kernels": 2}).ci(status=1)
+    assert entry({}).json()["verdict"] == "pass"
+
+
+@on_github
+def test_a_schedule_and_a_manual_run_follow_their_branch(hosted):
+    hosted.measure_main({"kernels": 1})
+    job = hosted.push({"kernels": 2})
+    for event, payload in (("schedule", {"repository": None}), ("workflow_dispatch", {})):
+        job.env |= hosted.forge.event(job, event, payload)
+        assert job.json("--backend=all", "--filter=", status=1)["rows"][0]["base"] == 1
+
+
+def test_a_read_only_pull_request_gates_and_keeps_its_records(hosted):
+    hosted.measure_main({"kernels": 1})
+    job = hosted.propose({"kernels": 2}, token="reader")
+    job.ci(status=1)
+    assert list(job.artifact.glob("*.record.gz"))
+
+
+def test_a_target_branch_that_cannot_publish_fails_and_names_the_setting(hosted):
+    done = hosted.push({"kernels": 1}, token="reader").ci(status=2)
+    assert "contents: write" in done.stderr or "BENCHCTL_TOKEN" in done.stderr
+    assert "could not be published" in done.stdout
+    assert all(status["state"] == "error" for status in hosted.forge.statuses)
+
+
+def test_a_fork_never_becomes_the_baseline(hosted):
+    hosted.measure_main({"kernels": 1})
+    hosted.propose({"kernels": 5}, fork=True).ci(status=1)
+    hosted.project.git("branch", "-f", "main", "topic")
+    assert hosted.push({}).json(status=1)["rows"][0]["base"] == 1
+
+
+@on_github
+def test_unreadable_history_is_no_first_run(hosted):
+    job = hosted.push({"kernels": 1})
+    job.ci("--remote", "../absent", status=2)
+    assert not hosted.forge.statuses and "verdict" not in step_outputs(job)
+
+
+@on_github
+def test_a_crash_breaks_the_run_and_is_commented(hosted):
+    hosted.measure_main({"kernels": 1})
+    done = hosted.propose({}, files={"bench": "exit 1"}).ci(status=3)
+    assert "::error title=Broken benchmark run::" in done.stderr
+    assert "Broken" in hosted.forge.bodies()[0] and hosted.forge.statuses[-1]["state"] == "error"
+
+
+@on_github
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a tree away")
+def test_a_tree_of_another_user_works(hosted):
+    hosted.measure_main({"kernels": 1})
+    job = hosted.propose({"kernels": 2})
+    for path in [job.path, *job.path.rglob("*")]:
+        shutil.chown(path, "nobody")
+    job.ci(status=1)
+
+
+@on_github
+def test_any_other_ci_system_names_its_pull_request(hosted):
+    hosted.measure_main({"kernels": 1})
+    job = hosted.propose({"kernels": 2})
+    job.env = {name: value for name, value in job.env.items() if "GITHUB" not in name}
+    job.env |= {"BENCHCTL_TARGET": "main", "BENCHCTL_PULL_REQUEST": "3"}
+    job.ci(status=1)
+    assert json.loads((job.artifact / "report.json").read_text())["verdict"] == "regression"
+    assert "refs/benchctl/data-pulls" in hosted.server.bare.git("for-each-ref")
