@@ -12,6 +12,7 @@
 #include "orchestrator/git/folder.h"
 
 #include <math.h>
+#include <string.h>
 
 /* A slowdown that asks to be covered. */
 typedef struct {
@@ -130,22 +131,18 @@ static bool needs_listings(const Hearing *hearing, const Claim *claim)
 /* A shallow clone lacks the trees of earlier commits. One fetch gets all that matter. */
 static bool fetch_listings(Hearing *hearing, GError **error)
 {
-    g_autoptr(GPtrArray) absent = g_ptr_array_new();
+    g_autoptr(GString) absent = g_string_new(NULL);
 
     for (guint i = 0; i < hearing->claims->len; i++) {
         const Claim *claim = &g_array_index(hearing->claims, Claim, i);
         const char *ends[] = { claim->from, claim->to };
 
         for (size_t k = 0; k < G_N_ELEMENTS(ends) && needs_listings(hearing, claim); k++)
-            if (bc_is_commit_id(ends[k]) && !g_ptr_array_find(absent, ends[k], NULL) &&
+            if (bc_is_commit_id(ends[k]) && !strstr(absent->str, ends[k]) &&
                 !listing_of(hearing, ends[k]))
-                g_ptr_array_add(absent, (gpointer)ends[k]);
+                g_string_append_printf(absent, " %s", ends[k]);
     }
-    guint fetched = 0;
-
-    while (fetched < absent->len && bc_fetch_trees(hearing->repo, absent->pdata[fetched], error))
-        fetched++;
-    if (fetched == absent->len)
+    if (absent->len == 0 || bc_fetch_trees(hearing->repo, absent->str + 1, error))
         return true;
     g_prefix_error(error, "cannot tell which files in " BC_ACCEPTED_FOLDER
                           " are new; check out more history, or let this fetch succeed: ");

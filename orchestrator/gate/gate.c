@@ -2,6 +2,7 @@
 
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/cli/console.h"
+#include "orchestrator/gate/accepted.h"
 #include "orchestrator/gate/baseline.h"
 #include "report/render/comparison.h"
 #include "report/render/series.h"
@@ -52,7 +53,7 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
         !bc_baseline_load(app, own_base ? NULL : subject->commit, head, start, &baseline, error))
         return NULL;
 
-    BcComparison *comparison = bc_compare(&(BcCompareInput){
+    g_autoptr(BcComparison) comparison = bc_compare(&(BcCompareInput){
         .head = head,
         .baseline = g_steal_pointer(&baseline.history),
         .distances = (const guint *)baseline.distances->data,
@@ -70,7 +71,7 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
     comparison->report_only = options->report_only;
     if (baseline.caveat)
         g_ptr_array_add(comparison->notes, g_steal_pointer(&baseline.caveat));
-    return comparison;
+    return bc_accept_rows(app, comparison, error) ? g_steal_pointer(&comparison) : NULL;
 }
 
 BcComparison *bc_gate_judge(BcApp *app, const BcGateOptions *options, const BcSubject *subject,

@@ -29,11 +29,14 @@ static bool fetch_source(BcGit *git, const char *source, guint depth, const char
                          GError **error)
 {
     g_autofree char *limit = g_strdup_printf("--depth=%u", MIN(depth, G_MAXINT - 2) + 1);
-    g_autofree char *refspec = g_strdup_printf("%s:refs/fetched\n", source);
+    g_auto(GStrv) sources = g_strsplit(source, " ", -1);
+    g_autoptr(GString) refspecs = g_string_new(NULL);
     const char *const *options = BC_WORDS(limit, filter);
     g_autoptr(GError) failure = NULL;
 
-    if (bc_git_fetch(git, options, refspec, &failure))
+    for (guint i = 0; sources[i]; i++)
+        g_string_append_printf(refspecs, "%s:refs/fetched-%u\n", sources[i], i);
+    if (bc_git_fetch(git, options, refspecs->str, &failure))
         return true;
     if (bc_git_said(failure, BC_GIT_WANTS_A_REF))
         return bc_git_fetch(git, options, "refs/heads/*:refs/heads/*\n", error);
@@ -105,17 +108,17 @@ const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GErro
     g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
     g_autoptr(BcGit) git = cache ? fetch_into(cache, repo, ref, depth, COMMITS_ONLY, error) : NULL;
     g_autofree char *tip =
-        git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched"), NULL, error)
+        git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched-0"), NULL, error)
             : NULL;
 
     return tip ? g_intern_string(g_strchomp(tip)) : NULL;
 }
 
-bool bc_fetch_trees(BcRepo *repo, const char *commit, GError **error)
+bool bc_fetch_trees(BcRepo *repo, const char *commits, GError **error)
 {
     g_autofree char *cache = open_cache(repo, error);
     g_autoptr(BcGit) git =
-        cache ? fetch_into(cache, repo, commit, 0, "--filter=blob:none", error) : NULL;
+        cache ? fetch_into(cache, repo, commits, 0, "--filter=blob:none", error) : NULL;
 
     return git != NULL;
 }

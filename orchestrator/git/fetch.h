@@ -9,8 +9,8 @@ bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **e
 /* The same for the remote's @branch, whose tip it returns. */
 const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error);
 
-/* Makes the names and ids of @commit's files readable, but not their content. */
-bool bc_fetch_trees(BcRepo *repo, const char *commit, GError **error);
+/* Makes the names and ids of files readable, but not their content. Spaces part the @commits. */
+bool bc_fetch_trees(BcRepo *repo, const char *commits, GError **error);
 
 /* The set of the remote's branches, by their interned names. */
 GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error);

@@ -292,11 +292,6 @@ static void write_quiet_rows(BcPage *page, const Report *report, guint most)
     bc_page_unfold(page);
 }
 
-static const char *shell_word(BcPage *page, const char *text)
-{
-    return bc_page_keep(page, bc_escape_shell(bc_page_keep(page, bc_escape_plain(text))));
-}
-
 static void write_commands(BcPage *page, const Report *report)
 {
     const BcComparison *comparison = report->comparison;
@@ -308,27 +303,23 @@ static void write_commands(BcPage *page, const Report *report)
         return;
     for (guint i = 0; i < n; i++) {
         const BcRow *row = report->notable->pdata[i];
-        double bound = bc_row_slowdown(row) + fmax(row->resolution / 2, 0.01);
 
         g_string_append_printf(names, "%s%s", i > 0 ? "|" : "",
                                bc_page_keep(page, bc_regex_literal(row->measure.benchmark)));
-        g_string_append_printf(accept, "benchctl accept %s",
-                               shell_word(page, row->measure.benchmark));
-        if (isfinite(bound))
-            g_string_append_printf(accept, " --up-to %.0f%%", ceil(100 * bound));
-        g_string_append(accept, " --reason 'Why it is worth it'\n");
+        g_string_append(accept, bc_page_accept_command(page, row->measure.benchmark, row->change,
+                                                       row->resolution, NULL));
     }
 
-    const char *base = shell_word(page, bc_short_commit(comparison->base_commit));
+    const char *base = bc_page_shell_word(page, bc_short_commit(comparison->base_commit));
     const char *head = comparison->commit == comparison->base_commit
                            ? ""
-                           : shell_word(page, bc_short_commit(comparison->commit));
+                           : bc_page_shell_word(page, bc_short_commit(comparison->commit));
 
     bc_page_line(page, "To reproduce:");
     bc_page_commands(page, comparison->imported
                                ? bc_page_printf(page, "benchctl diff %s %s", base, head)
                                : bc_page_printf(page, "benchctl ab --filter %s %s %s",
-                                                shell_word(page, names->str), base, head));
+                                                bc_page_shell_word(page, names->str), base, head));
     bc_page_line(page, "If the slowdown is intended, commit the file that this writes:");
     bc_page_commands(page, accept->str);
 }

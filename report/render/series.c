@@ -1,5 +1,8 @@
 #include "report/render/series.h"
 
+#include "report/render/escape.h"
+
+#include <math.h>
 #include <string.h>
 
 #define SHORT_DIGITS 8
@@ -86,4 +89,30 @@ void bc_json_add_series(cJSON *object, const BcCell *cell, const BcMeasure *meas
 
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
         bc_json_add_text(object, keys[i], texts[i]);
+}
+
+const char *bc_page_shell_word(BcPage *page, const char *text)
+{
+    return bc_page_keep(page, bc_escape_shell(bc_page_keep(page, bc_escape_plain(text))));
+}
+
+const char *bc_page_accept_command(BcPage *page, const char *benchmark, double change,
+                                   double resolution, const char *commit)
+{
+    double bound = isfinite(change) ? fabs(change) + fmax(resolution / 2, 0.01) : 1;
+
+    return bc_page_printf(page,
+                          "benchctl accept %s%s%s --up-to %.0f%% --reason 'Why it is worth it'\n",
+                          bc_page_shell_word(page, benchmark), commit ? " --commit " : "",
+                          commit ? bc_page_shell_word(page, commit) : "", ceil(100 * bound));
+}
+
+bool bc_history_has_many_cells(const BcHistory *history)
+{
+    BcSeries *const *series = (BcSeries *const *)history->series->pdata;
+
+    for (guint i = 1; i < history->series->len; i++)
+        if (!bc_cell_equal(&series[i]->cell, &series[0]->cell))
+            return true;
+    return false;
 }

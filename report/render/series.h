@@ -2,8 +2,8 @@
 #pragma once
 
 #include "report/render/page.h"
+#include "store/history.h"
 #include "store/json.h"
-#include "store/model.h"
 
 /* The first characters of a commit's id, interned. Names that are no id stay whole. */
 const char *bc_short_commit(const char *commit);
@@ -27,3 +27,13 @@ void bc_page_series_cells(BcPage *page, const BcCell *cell, const BcMeasure *mea
 /* The same as JSON keys. */
 void bc_json_add_cell(cJSON *object, const BcCell *cell);
 void bc_json_add_series(cJSON *object, const BcCell *cell, const BcMeasure *measure);
+
+/* Foreign text as one word of a command. */
+const char *bc_page_shell_word(BcPage *page, const char *text);
+
+/* The line that accepts @change with some room for noise. @commit names a past step, or is NULL. */
+const char *bc_page_accept_command(BcPage *page, const char *benchmark, double change,
+                                   double resolution, const char *commit);
+
+/* Whether a table of @history's series needs to name their cells. */
+bool bc_history_has_many_cells(const BcHistory *history);
