@@ -58,13 +58,13 @@ bool bc_db_run(BcStore *store, BcQuery *query, GError **error)
     return done;
 }
 
-bool bc_db_change(BcStore *store, const char *sql, const char *id, GError **error)
+bool bc_db_change(BcStore *store, const char *sql, const char *text, GError **error)
 {
     BcQuery *query = bc_db_query(store, sql, error);
 
     if (!query)
         return false;
-    bc_db_bind_text(query, 1, id);
+    bc_db_bind_text(query, 1, text);
     return bc_db_run(store, query, error);
 }
 

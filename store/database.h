@@ -26,8 +26,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcQuery, sqlite3_reset)
 /* Runs a statement that returns no rows, and readies it for its next use. */
 bool bc_db_run(BcStore *store, BcQuery *query, GError **error);
 
-/* The same for a statement whose one parameter is a record's @id. */
-bool bc_db_change(BcStore *store, const char *sql, const char *id, GError **error);
+/* The same for a statement whose one parameter is @text. */
+bool bc_db_change(BcStore *store, const char *sql, const char *text, GError **error);
 
 /* Drops a stored record's samples. Call it inside a transaction. */
 bool bc_db_thin(BcStore *store, const char *id, GError **error);

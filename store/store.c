@@ -27,6 +27,7 @@ static const char schema[] =
     "CREATE TABLE removed (id TEXT PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE unreadable (id TEXT PRIMARY KEY, remote TEXT, \"commit\" TEXT, cell TEXT,"
     "  message TEXT) WITHOUT ROWID;"
+    "CREATE TABLE failed_sync (message TEXT);"
     "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
                                                            "PRAGMA user_version = " G_STRINGIFY(
                                                                FORMAT_VERSION) ";";

@@ -109,3 +109,23 @@ GArray *bc_store_unreadable(BcStore *store, GError **error)
     }
     return bc_db_finished(store, step, error) ? g_steal_pointer(&notes) : NULL;
 }
+
+bool bc_store_set_failed_sync(BcStore *store, const char *message, GError **error)
+{
+    if (!message)
+        return bc_db_exec(store, "DELETE FROM failed_sync WHERE rowid = 1", error);
+    return bc_db_change(store, "REPLACE INTO failed_sync (rowid, message) VALUES (1, ?)", message,
+                        error);
+}
+
+bool bc_store_failed_sync(BcStore *store, const char **message, GError **error)
+{
+    g_autoptr(BcQuery) query = bc_db_query(store, "SELECT max(message) FROM failed_sync", error);
+
+    if (!query)
+        return false;
+    if (sqlite3_step(query) != SQLITE_ROW)
+        return bc_db_fail(store, error);
+    *message = bc_db_text(query, 0);
+    return true;
+}

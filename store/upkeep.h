@@ -23,3 +23,7 @@ bool bc_store_forget_unreadable(BcStore *store, const char *id, GError **error);
 
 /* Of BcUnreadable: the notes on records that have not been stored or removed since. */
 GArray *bc_store_unreadable(BcStore *store, GError **error);
+
+/* Why the last sync could not read its remote; NULL when it could. */
+bool bc_store_set_failed_sync(BcStore *store, const char *message, GError **error);
+bool bc_store_failed_sync(BcStore *store, const char **message, GError **error);

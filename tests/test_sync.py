@@ -2,7 +2,9 @@
 
 import gzip
 import json
+import sqlite3
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from remotes import pull_request
@@ -39,6 +41,7 @@ def test_a_history_that_cannot_be_read_is_never_an_empty_one(team):
     job = team.next_job({"copy": 1.0})
 
     job.benchctl("sync", env=team.remote.absent, status=2)
+    assert "could not read the history" in job.benchctl("gate", status=2).stderr
     for damage in (b"", whole[: len(whole) // 2]):
         team.remote.write(key, damage)
         assert key in job.benchctl("sync", "--needed").stderr
@@ -119,7 +122,7 @@ def test_a_pull_request_finds_its_own_records_outside_the_history(team):
 
 @only_folder
 def test_a_fork_never_becomes_a_baseline(team):
-    team.publish(STEADY[:5])
+    measured = team.publish(STEADY[:5])[-1]
     fork = team.job()
     for run in "abc":
         fork.store({"copy": 2.0}, run=run, env=pull_request(fork, 7, fork=True))
@@ -127,6 +130,28 @@ def test_a_fork_never_becomes_a_baseline(team):
     job = team.next_job({"copy": 2.0})
     assert job.json("sync")["received"] == 8
     assert job.rows("gate", status=1)["copy"]["verdict"] == "regressed"
+    assert job.rows("gate", "--commit", measured)["copy"]["verdict"] == "unchanged"
+
+
+def test_runs_outside_a_repository_keep_their_order(folder, tmp_path):
+    (shared := tmp_path / "shared").mkdir()
+    for seconds in range(1, 7):
+        folder.store({"copy": float(seconds)})
+    folder.benchctl("sync", shared)
+    other = ("--db", tmp_path / "other.db")
+    folder.store({"copy": 7.0}, *other)
+    folder.benchctl("sync", shared, *other)
+    row = folder.rows("diff", *other)["copy"]
+    assert (row["base"], row["head"]) == (6, 7)
+
+
+@only_folder
+def test_damage_in_the_store_does_not_spread(team):
+    team.project.store({"copy": 1.0})
+    with closing(sqlite3.connect(team.project.path / ".benchctl/results.db")) as store, store:
+        store.execute("UPDATE result SET value = 2")
+    assert "--retire" in team.project.benchctl("sync", status=2).stderr
+    assert team.remote.keys() == []
 
 
 @only_folder

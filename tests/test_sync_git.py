@@ -1,6 +1,7 @@
 """What only the Git remote and the fetching of ancestry do."""
 
 import os
+import tempfile
 
 import pytest
 
@@ -106,6 +107,14 @@ def test_ancestry_that_cannot_be_fetched_is_no_first_run(team, tmp_path):
     assert "cannot be fetched" in done.stderr
     job.benchctl("sync", "--needed", folder)
     job.benchctl("gate", status=1)
+
+
+def test_the_temporary_folder_may_be_on_another_file_system(team):
+    team.publish(STEADY)
+    job = team.next_job({"copy": 2.0})
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as elsewhere:
+        assert job.json("sync", "--needed", env={"TMPDIR": elsewhere})["received"] == 5
+        assert os.listdir(elsewhere) == []
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a tree away")

@@ -1,6 +1,7 @@
 #include "orchestrator/gate/gate.h"
 
 #include "orchestrator/ci/post.h"
+#include "store/upkeep.h"
 
 typedef struct {
     gboolean posts;
@@ -14,6 +15,21 @@ static const BcOption own_options[] = {
     { 0 },
 };
 
+static bool check_first_run(BcApp *app, const BcComparison *comparison, GError **error)
+{
+    BcStore *store = bc_app_store(app, BC_STORE_READ, error);
+    const char *failure = NULL;
+
+    if (!store || !bc_store_failed_sync(store, &failure, error))
+        return false;
+    if (failure && comparison->judged == 0)
+        return BC_FAIL(error, BC_ERROR_STORE,
+                       "nothing can be judged, and the last sync could not read the history (%s); "
+                       "sync again first",
+                       failure);
+    return true;
+}
+
 static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **arguments, GError **error)
 {
     const Options *options = data;
@@ -24,7 +40,7 @@ static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **argume
 
     g_autoptr(BcComparison) comparison = bc_gate_judge(app, &options->gate, &subject, error);
 
-    if (!comparison)
+    if (!comparison || !check_first_run(app, comparison, error))
         return BC_EXIT_ERROR;
 
     BcExit status = bc_gate_exit(&options->gate, comparison);

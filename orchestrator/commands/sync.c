@@ -5,6 +5,7 @@
 #include "orchestrator/gate/gate.h"
 #include "orchestrator/sync/sync.h"
 #include "store/json.h"
+#include "store/upkeep.h"
 
 typedef struct {
     gboolean needed;
@@ -21,19 +22,42 @@ static const BcOption option_rows[] = {
     { 0 },
 };
 
-static bool exchange_needed(BcSync *sync, const BcGateOptions *gate, GError **error)
+static bool find_scope(BcApp *app, const BcGateOptions *gate, BcSyncScope *scope, GError **error)
 {
-    const BcPipeline *pipeline = bc_app_pipeline(sync->app, error);
-    BcSyncScope scope = { 0 };
+    const BcPipeline *pipeline = bc_app_pipeline(app, error);
     BcSubject subject;
 
-    if (!pipeline || !bc_app_require_repo(sync->app, error) ||
-        !bc_subject_stored(sync->app, NULL, &subject, error) ||
-        !bc_gate_start(sync->app, gate, &subject, &scope.start, error))
+    if (!pipeline || !bc_app_require_repo(app, error) ||
+        !bc_subject_stored(app, NULL, &subject, error))
         return false;
-    scope.commit = subject.commit;
-    scope.origin = pipeline->origin;
-    return bc_sync_pull(sync, &scope, error) && bc_sync_publish(sync, &scope, error);
+    scope->commit = subject.commit;
+    scope->origin = pipeline->origin;
+    return bc_gate_start(app, gate, &subject, &scope->start, error);
+}
+
+/* So that a gate which runs regardless does not take the missing history for a first run. */
+static void remember_failure(BcApp *app, const GError *failure)
+{
+    BcStore *store = g_error_matches(failure, BC_ERROR, BC_ERROR_USAGE)
+                         ? NULL
+                         : bc_app_store(app, BC_STORE_WRITE, NULL);
+
+    if (store)
+        bc_store_set_failed_sync(store, failure->message, NULL);
+}
+
+/* A NULL @scope is everything. */
+static BcSync *exchange(BcApp *app, const char *remote, const BcSyncScope *scope, GError **error)
+{
+    g_autoptr(BcSync) sync = bc_sync_open(app, remote, error);
+
+    if (!sync || !(scope ? bc_sync_pull(sync, scope, error) : bc_sync_pull_all(sync, error))) {
+        remember_failure(app, *error);
+        return NULL;
+    }
+    if (!(scope ? bc_sync_publish(sync, scope, error) : bc_sync_publish_all(sync, error)))
+        return NULL;
+    return g_steal_pointer(&sync);
 }
 
 static char *describe(const BcSync *sync, BcFormat format)
@@ -52,16 +76,18 @@ static char *describe(const BcSync *sync, BcFormat format)
 static BcExit run_sync(BcApp *app, const void *data, char **arguments, GError **error)
 {
     const Options *options = data;
+    BcSyncScope scope = { 0 };
 
     if (!options->needed && (options->gate.target || options->gate.base || app->commit_option)) {
         g_set_error(error, BC_ERROR, BC_ERROR_USAGE, "--commit, --target and --base need --needed");
         return BC_EXIT_ERROR;
     }
+    if (options->needed && !find_scope(app, &options->gate, &scope, error))
+        return BC_EXIT_ERROR;
 
-    g_autoptr(BcSync) sync = bc_sync_open(app, arguments[0], error);
+    g_autoptr(BcSync) sync = exchange(app, arguments[0], options->needed ? &scope : NULL, error);
 
-    if (!sync || !(options->needed ? exchange_needed(sync, &options->gate, error)
-                                   : bc_sync_exchange(sync, error)))
+    if (!sync)
         return BC_EXIT_ERROR;
 
     g_autofree char *text = describe(sync, app->style.format);

@@ -4,6 +4,8 @@
 #include "orchestrator/git/ancestry.h"
 #include "report/render/series.h"
 
+#define UNVERSIONED "run-"
+
 bool bc_subject_repo(BcApp *app, BcRepo **repo, GError **error)
 {
     if (!bc_app_repo(app, repo, error))
@@ -32,7 +34,7 @@ static const char *unversioned_run(BcApp *app)
 {
     if (!app->unversioned_run) {
         g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-        g_autofree char *name = g_date_time_format(now, "run-%Y%m%d-%H%M%S.%f");
+        g_autofree char *name = g_date_time_format(now, UNVERSIONED "%Y%m%d-%H%M%S.%f");
 
         app->unversioned_run = bc_intern(name);
     }
@@ -66,10 +68,32 @@ bool bc_subject_to_measure(BcApp *app, char *const *except, BcSubject *subject, 
     return true;
 }
 
+/* In the order of arrival, but names made from the time in their own: sync brings them in any. */
+static GPtrArray *stored_commits(BcStore *store, GError **error)
+{
+    GPtrArray *commits = bc_store_commits(store, error);
+    g_autoptr(GSList) timed = NULL;
+
+    for (guint i = 0; commits && i < commits->len; i++)
+        if (g_str_has_prefix(commits->pdata[i], UNVERSIONED))
+            timed = g_slist_prepend(timed, commits->pdata[i]);
+    timed = g_slist_sort(timed, (GCompareFunc)g_strcmp0);
+
+    const GSList *next = timed;
+
+    for (guint i = 0; next; i++) {
+        if (g_str_has_prefix(commits->pdata[i], UNVERSIONED)) {
+            commits->pdata[i] = next->data;
+            next = next->next;
+        }
+    }
+    return commits;
+}
+
 static bool latest_unversioned(BcApp *app, BcStore *store, BcSubject *subject, GError **error)
 {
     const BcPipeline *pipeline = bc_app_pipeline(app, error);
-    g_autoptr(GPtrArray) commits = pipeline ? bc_store_commits(store, error) : NULL;
+    g_autoptr(GPtrArray) commits = pipeline ? stored_commits(store, error) : NULL;
 
     if (!commits)
         return false;
@@ -133,12 +157,21 @@ bool bc_subject_stamp(BcApp *app, const BcSubject *subject, BcRecord *record, GE
 
 GPtrArray *bc_subject_records(BcApp *app, const BcSubject *subject, GError **error)
 {
-    BcStore *store = bc_app_store(app, BC_STORE_READ, error);
+    const BcPipeline *pipeline = bc_app_pipeline(app, error);
+    BcStore *store = pipeline ? bc_app_store(app, BC_STORE_READ, error) : NULL;
     GPtrArray *records = store ? bc_store_load(store, subject->commit, error) : NULL;
+    bool trusted = false;
 
-    for (guint i = records ? records->len : 0; i-- > 0;)
-        if (((const BcRecord *)records->pdata[i])->edits != subject->edits)
+    for (guint i = 0; records && i < records->len; i++)
+        trusted |= bc_record_counts(records->pdata[i]);
+    for (guint i = records ? records->len : 0; i-- > 0;) {
+        const BcRecord *record = records->pdata[i];
+
+        /* A fork measures its merge base too, and must not sway that commit's own verdict. */
+        if (record->edits != subject->edits ||
+            (record->origin.fork && trusted && !pipeline->origin.fork))
             g_ptr_array_remove_index(records, i);
+    }
     return records;
 }
 
@@ -153,7 +186,7 @@ GPtrArray *bc_subject_line(BcApp *app, const char *commit, guint limit, GError *
     if (repo)
         return bc_ancestry_line(repo, commit, limit);
 
-    GPtrArray *line = bc_store_commits(store, error);
+    GPtrArray *line = stored_commits(store, error);
 
     if (line && g_ptr_array_find(line, commit, &at))
         g_ptr_array_set_size(line, (int)at + 1);

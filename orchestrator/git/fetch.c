@@ -1,9 +1,12 @@
 #include "orchestrator/git/fetch.h"
 
+#include "orchestrator/git/libgit2.h"
 #include "orchestrator/git/program.h"
 
 #include <errno.h>
 #include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_indexer, git_indexer_free)
 
 #define COMMITS_ONLY "--filter=tree:0"
 
@@ -20,7 +23,9 @@ static char *open_cache(BcRepo *repo, GError **error)
                     g_strerror(errno));
         return NULL;
     }
-    if (!g_file_set_contents(ignore, "*\n", -1, error) || !bc_repo_add_objects(repo, cache, error))
+    if ((!g_file_test(ignore, G_FILE_TEST_EXISTS) &&
+         !g_file_set_contents(ignore, "*\n", -1, error)) ||
+        !bc_repo_add_objects(repo, cache, error))
         return NULL;
     return g_steal_pointer(&cache);
 }
@@ -44,6 +49,19 @@ static bool fetch_source(BcGit *git, const char *source, guint depth, const char
     return false;
 }
 
+static bool keep_pack(BcRepo *repo, const char *cache, GBytes *pack, GError **error)
+{
+    g_autofree char *packs = g_build_filename(cache, "pack", NULL);
+    g_autoptr(git_indexer) indexer = NULL;
+    git_indexer_progress progress;
+
+    return (git_indexer_new(&indexer, packs, 0, NULL, NULL) == 0 &&
+            git_indexer_append(indexer, g_bytes_get_data(pack, NULL), g_bytes_get_size(pack),
+                               &progress) == 0 &&
+            git_indexer_commit(indexer, &progress) == 0) ||
+           bc_repo_fail(repo, "keep the fetched commits", error);
+}
+
 /* Adds what @filter leaves of @source to the cache. Returns the repository that it came through. */
 static BcGit *fetch_into(const char *cache, BcRepo *repo, const char *source, guint depth,
                          const char *filter, GError **error)
@@ -54,14 +72,11 @@ static BcGit *fetch_into(const char *cache, BcRepo *repo, const char *source, gu
         return NULL;
 
     /* Filtered again, as a server may have ignored it. */
-    g_autofree char *objects =
-        bc_git_run(git, BC_WORDS("rev-list", "--all", "--objects", "--missing=allow-any", filter),
-                   NULL, error);
-    g_autofree char *pack = g_build_filename(cache, "pack", "pack", NULL);
-    g_autofree char *name =
-        objects ? bc_git_run(git, BC_WORDS("pack-objects", "-q", pack), objects, error) : NULL;
+    g_autoptr(GBytes) pack = bc_git_output(
+        git, BC_WORDS("pack-objects", "-q", "--all", "--stdout", "--missing=allow-any", filter),
+        error);
 
-    return name ? g_steal_pointer(&git) : NULL;
+    return pack && keep_pack(repo, cache, pack, error) ? g_steal_pointer(&git) : NULL;
 }
 
 static bool has_ancestry(BcRepo *repo, const char *commit, guint depth)

@@ -26,7 +26,7 @@ static const char refused[] =
     "Permission.* denied|not allowed to|access denied|read.only|insufficient permission";
 static const char passing[] =
     "error: (5\\d\\d|429|408)|HTTP (5\\d\\d|429)|early EOF|hung up|unexpected disconnect|"
-    "timed out|too slow|Empty reply|reset by peer|Could not resolve|(Failed|Couldn't) to connect|"
+    "timed out|too slow|Empty reply|reset by peer|Could not resolve|(Failed to|Couldn't) connect|"
     "transfer closed|Recv failure|Send failure";
 
 bool bc_git_said(const GError *error, const char *pattern)
@@ -105,6 +105,11 @@ char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GE
     g_autoptr(GBytes) output = run_in(git, git->folder, arguments, input, error);
 
     return output ? g_strdup(g_bytes_get_data(output, NULL)) : NULL;
+}
+
+GBytes *bc_git_output(BcGit *git, const char *const *arguments, GError **error)
+{
+    return run_in(git, git->folder, arguments, NULL, error);
 }
 
 /* git sends the token only to the forge that issued it. */
@@ -219,7 +224,7 @@ static bool borrow_settings(BcGit *git, GError **error)
             configure_header(git, key, value);
     }
     if (!url)
-        return BC_FAIL(error, BC_ERROR_GIT,
+        return BC_FAIL(error, BC_ERROR_USAGE,
                        "the repository has no remote; add one with `git remote add origin URL`");
     configure(git, "remote.origin.url", url);
     if (push_url)
@@ -242,6 +247,9 @@ static BcGit *new_git(const char *root)
         git->environment = g_environ_unsetenv(git->environment, unset[i]);
     set_variable(git, "GIT_TERMINAL_PROMPT", "0");
     set_variable(git, "LC_ALL", "C");
+    /* The formats that libgit2 reads, whatever git's defaults become. */
+    set_variable(git, "GIT_DEFAULT_HASH", "sha1");
+    set_variable(git, "GIT_DEFAULT_REF_FORMAT", "files");
     return git;
 }
 

@@ -18,6 +18,9 @@ const char *bc_git_folder(const BcGit *git);
 /* Runs git with @arguments (ended by NULL) and @input (may be NULL). Returns its output. */
 char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GError **error);
 
+/* The same for output that is not text. */
+GBytes *bc_git_output(BcGit *git, const char *const *arguments, GError **error);
+
 /*
  * The same for a command that talks to the remote. It tries again when the network fails, and with
  * the forge's token when the checkout's credentials are refused. A last refusal is

@@ -249,16 +249,13 @@ static bool push_once(GitRemote *git, const char *area, GPtrArray *files, GError
 
 static void explain_refusal(const GitRemote *git, GError *failure, GError **error)
 {
-    if (failure->code == BC_ERROR_READ_ONLY)
+    if (failure->code == BC_ERROR_READ_ONLY ||
+        bc_git_said(failure, "hook declined|hidden ref|funny ref|protected|deny"))
         g_set_error(error, BC_ERROR, BC_ERROR_READ_ONLY,
-                    "this job may not push its records (%s). On GitHub, give it `permissions: "
-                    "contents: write`; on GitLab, set BENCHCTL_TOKEN to a token that may write to "
-                    "the repository, or turn on 'Allow Git push requests' for job tokens",
-                    failure->message);
-    else if (bc_git_said(failure, "hook declined|hidden ref|funny ref|protected|deny"))
-        g_set_error(error, BC_ERROR, BC_ERROR_READ_ONLY,
-                    "the server refuses the ref (%s); name a plain branch that may be pushed, as "
-                    "in `remote: git:benchctl-data`",
+                    "origin refuses the records (%s). On GitHub, give the job `permissions: "
+                    "contents: write`. On GitLab, set BENCHCTL_TOKEN to a token that may write to "
+                    "the repository, or turn on 'Allow Git push requests' for job tokens. If the "
+                    "server takes branches only, set `remote: git:benchctl-data`",
                     failure->message);
     else
         g_set_error(error, BC_ERROR, BC_ERROR_GIT,
@@ -277,7 +274,8 @@ static bool push(GitRemote *git, const char *area, GPtrArray *files, GError **er
         if (push_once(git, area, files, &failure))
             return true;
         g_hash_table_remove_all(git->nodes);
-        if (attempt + 1 == MAX_PUSHES || !bc_git_said(failure, lost_race)) {
+        if (attempt + 1 == MAX_PUSHES || failure->code == BC_ERROR_READ_ONLY ||
+            !bc_git_said(failure, lost_race)) {
             explain_refusal(git, failure, error);
             return false;
         }

@@ -5,6 +5,7 @@
 #include "orchestrator/net/http.h"
 #include "orchestrator/suite/config.h"
 #include "orchestrator/sync/transfer.h"
+#include "store/record.h"
 #include "store/upkeep.h"
 
 #include <string.h>
@@ -160,12 +161,38 @@ bool bc_transfer_receive(BcSync *sync, GPtrArray *entries, const BcOrigin *origi
             g_ptr_array_add(wanted, entry);
     }
     return bc_catalog_download(sync->catalog, wanted, store_batch, &receiver, error) &&
-           forget_retired(sync, receiver.store, error);
+           forget_retired(sync, receiver.store, error) &&
+           bc_store_set_failed_sync(receiver.store, NULL, error);
 }
 
 static bool is_unpublished(const BcSync *sync, const BcRecord *record)
 {
     return !record->edits && !bc_catalog_has(sync->catalog, record);
+}
+
+/* Moves the records of @commit that the remote lacks to @into, whole. @origin may be NULL. */
+static bool gather(BcSync *sync, BcStore *store, const char *commit, const BcOrigin *origin,
+                   GPtrArray *into, GError **error)
+{
+    g_autoptr(GPtrArray) stored = bc_store_load(store, commit, error);
+
+    while (stored && stored->len > 0) {
+        g_autoptr(BcRecord) record = g_ptr_array_steal_index(stored, 0);
+        const BcOrigin *own = &record->origin;
+        const char *id = record->id;
+
+        if (origin && !own->branch && !own->pull_request && !own->fork)
+            record->origin = *origin;
+        if (!is_unpublished(sync, record))
+            continue;
+        if (!bc_record_seal(record, NULL) || record->id != id)
+            return BC_FAIL(error, BC_ERROR_STORE,
+                           "the store's copy of the run %s is damaged; to do without it, run: "
+                           "benchctl prune --retire %s --apply",
+                           id, id);
+        g_ptr_array_add(into, g_steal_pointer(&record));
+    }
+    return stored != NULL;
 }
 
 static bool send_records(BcSync *sync, GPtrArray *records, GError **error)
@@ -176,40 +203,50 @@ static bool send_records(BcSync *sync, GPtrArray *records, GError **error)
     return true;
 }
 
-static bool send_all(BcSync *sync, GError **error)
+static GPtrArray *commits_to_send(BcSync *sync, BcStore *store, GError **error)
+{
+    g_autoptr(GPtrArray) stored = bc_store_list(store, NULL, error);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    GPtrArray *commits = stored ? g_ptr_array_new() : NULL;
+
+    for (guint i = 0; stored && i < stored->len; i++) {
+        const BcRecord *record = stored->pdata[i];
+
+        if (is_unpublished(sync, record) && g_hash_table_add(seen, (gpointer)record->commit))
+            g_ptr_array_add(commits, (gpointer)record->commit);
+    }
+    return commits;
+}
+
+bool bc_sync_publish_all(BcSync *sync, GError **error)
 {
     BcStore *store = bc_app_store(sync->app, BC_STORE_WRITE, error);
-    g_autoptr(GPtrArray) stored = store ? bc_store_list(store, NULL, error) : NULL;
+    g_autoptr(GPtrArray) commits = store ? commits_to_send(sync, store, error) : NULL;
 
-    if (!stored)
+    if (!commits)
         return false;
 
     g_autoptr(GPtrArray) batch = bc_records_new();
-    g_autoptr(BcProgress) progress = bc_progress_new("Sending records", stored->len);
+    g_autoptr(BcProgress) progress = bc_progress_new("Sending the runs of commits", commits->len);
 
-    for (guint done = 1; stored->len > 0; done++) {
-        g_autoptr(BcRecord) record = g_ptr_array_steal_index(stored, stored->len - 1);
-
-        if (!is_unpublished(sync, record))
-            continue;
-        if (!bc_store_load_results(store, record, error))
+    for (guint i = 0; i < commits->len; i++) {
+        if (!gather(sync, store, commits->pdata[i], NULL, batch, error))
             return false;
-        g_ptr_array_add(batch, g_steal_pointer(&record));
-        if (batch->len < BC_BATCH_RECORDS)
+        if (batch->len < BC_BATCH_RECORDS && i + 1 < commits->len)
             continue;
         if (!send_records(sync, batch, error))
             return false;
         g_ptr_array_set_size(batch, 0);
-        bc_progress_update(progress, done, NULL);
+        bc_progress_update(progress, i + 1, NULL);
     }
-    return send_records(sync, batch, error);
+    return true;
 }
 
-bool bc_sync_exchange(BcSync *sync, GError **error)
+bool bc_sync_pull_all(BcSync *sync, GError **error)
 {
     g_autoptr(GPtrArray) entries = bc_catalog_list_all(sync->catalog, error);
 
-    return entries && bc_transfer_receive(sync, entries, NULL, error) && send_all(sync, error);
+    return entries && bc_transfer_receive(sync, entries, NULL, error);
 }
 
 GPtrArray *bc_transfer_unpublished(BcSync *sync, const BcSyncScope *scope, GError **error)
@@ -219,20 +256,11 @@ GPtrArray *bc_transfer_unpublished(BcSync *sync, const BcSyncScope *scope, GErro
     g_autoptr(GPtrArray) records = bc_records_new();
 
     for (size_t i = 0; store && i < G_N_ELEMENTS(commits) && commits[i]; i++) {
-        g_autoptr(GPtrArray) stored = bc_store_load(store, commits[i], error);
-
         bc_catalog_want(sync->catalog, BC_AREA_HISTORY, commits[i]);
         bc_catalog_want(sync->catalog, BC_AREA_PULLS, commits[i]);
-        if (!stored || !bc_catalog_list(sync->catalog, error))
+        if (!bc_catalog_list(sync->catalog, error) ||
+            !gather(sync, store, commits[i], &scope->origin, records, error))
             return NULL;
-        while (stored->len > 0) {
-            g_autoptr(BcRecord) record = g_ptr_array_steal_index(stored, 0);
-
-            if (!record->origin.branch && !record->origin.pull_request && !record->origin.fork)
-                record->origin = scope->origin;
-            if (is_unpublished(sync, record))
-                g_ptr_array_add(records, g_steal_pointer(&record));
-        }
     }
     return store ? g_steal_pointer(&records) : NULL;
 }

@@ -19,8 +19,11 @@ BcSync *bc_sync_open(BcApp *app, const char *remote, GError **error);
 void bc_sync_free(BcSync *sync);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSync, bc_sync_free)
 
-/* Sends every stored record that the remote lacks, but none with edits, and stores the rest. */
-bool bc_sync_exchange(BcSync *sync, GError **error);
+/* Stores every record of the remote that was not pruned here. */
+bool bc_sync_pull_all(BcSync *sync, GError **error);
+
+/* After that, sends every stored record that the remote lacks, but none with edits. */
+bool bc_sync_publish_all(BcSync *sync, GError **error);
 
 /* What one job is about. */
 typedef struct {
