@@ -145,6 +145,7 @@ class Team:
         self.env = remote.env | {"BENCHCTL_REMOTE": remote.address}
         project.env |= self.env
         project.git("config", "remote.origin.url", server.url)
+        project.commit({"src/main.c": "int main(void) {}\n"})
         self.push()
 
     def push(self, refspec="main"):

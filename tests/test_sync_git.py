@@ -54,7 +54,7 @@ def test_a_refused_ref_falls_back_on_a_branch(team):
 def test_a_branch_of_code_is_never_written_to(team):
     team.project.store({"copy": 1.0})
     assert "not a history" in team.project.benchctl("sync", "git:main", status=2).stderr
-    assert team.server.bare.git("rev-list", "--count", "main") == "1"
+    assert team.server.bare.git("rev-parse", "main") == team.project.git("rev-parse", "main")
 
 
 @pytest.mark.slow

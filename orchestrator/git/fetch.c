@@ -72,9 +72,12 @@ static BcGit *fetch_into(const char *cache, BcRepo *repo, const char *source, gu
         return NULL;
 
     /* Filtered again, as a server may have ignored it. */
-    g_autoptr(GBytes) pack = bc_git_output(
-        git, BC_WORDS("pack-objects", "-q", "--all", "--stdout", "--missing=allow-any", filter),
-        error);
+    g_autofree char *objects =
+        bc_git_run(git, BC_WORDS("rev-list", "--all", "--objects", "--missing=allow-any", filter),
+                   NULL, error);
+    g_autoptr(GBytes) pack =
+        objects ? bc_git_output(git, BC_WORDS("pack-objects", "-q", "--stdout"), objects, error)
+                : NULL;
 
     return pack && keep_pack(repo, cache, pack, error) ? g_steal_pointer(&git) : NULL;
 }

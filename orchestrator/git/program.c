@@ -107,9 +107,9 @@ char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GE
     return output ? g_strdup(g_bytes_get_data(output, NULL)) : NULL;
 }
 
-GBytes *bc_git_output(BcGit *git, const char *const *arguments, GError **error)
+GBytes *bc_git_output(BcGit *git, const char *const *arguments, const char *input, GError **error)
 {
-    return run_in(git, git->folder, arguments, NULL, error);
+    return run_in(git, git->folder, arguments, input, error);
 }
 
 /* git sends the token only to the forge that issued it. */

@@ -19,7 +19,7 @@ const char *bc_git_folder(const BcGit *git);
 char *bc_git_run(BcGit *git, const char *const *arguments, const char *input, GError **error);
 
 /* The same for output that is not text. */
-GBytes *bc_git_output(BcGit *git, const char *const *arguments, GError **error);
+GBytes *bc_git_output(BcGit *git, const char *const *arguments, const char *input, GError **error);
 
 /*
  * The same for a command that talks to the remote. It tries again when the network fails, and with

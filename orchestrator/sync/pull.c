@@ -98,7 +98,7 @@ static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GEr
         if (cause && !each_cell_has(choice, 1))
             return bc_baseline_cut_short(start, cause, error);
         if (cause)
-            bc_warn("the baseline is only %u commits long: %s", line->len, cause->message);
+            bc_warn("the baseline is shorter than it could be: %s", cause->message);
         if (line->len < limit || each_cell_has(choice, BC_BASELINE_COMMITS))
             break;
     }
