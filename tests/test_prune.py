@@ -1,6 +1,8 @@
 """Thinning and removing records."""
 
 import pytest
+from project import Project
+from remotes import pull_request
 
 NOW = ("--older-than", "0")
 shrinking = pytest.mark.parametrize("remote", ["folder", "s3"], indirect=True)
@@ -103,3 +105,24 @@ def test_commits_that_the_repository_lacks_are_kept(project):
 def test_bad_options_change_nothing(project):
     assert "whole number" in project.benchctl("prune", "--older-than", "-1", status=2).stderr
     assert "no record" in project.benchctl("prune", "--retire", "abc", "--apply", status=2).stderr
+
+
+@pytest.mark.parametrize("remote", ["folder"], indirect=True)
+def test_origin_tells_which_branches_live_when_the_clone_lacks_their_commits(team):
+    project, commits = team.project, {}
+    for branch in ("release", "gone", "proposed"):
+        project.git("checkout", "-qb", branch, "main")
+        commits[branch] = project.commit()
+        pushed = {"GITLAB_CI": "true", "CI_COMMIT_BRANCH": branch}
+        project.store(
+            {"copy": 1.0}, env=pull_request(project, 7) if branch == "proposed" else pushed
+        )
+    team.push("release")
+    project.benchctl("sync")
+
+    narrow = Project(project.path.with_name("narrow"))
+    narrow.git("clone", "-q", "--single-branch", team.server.url, ".")
+    prune = ("prune", team.remote.address, *NOW)
+    assert set(actions(narrow.json(*prune))) == {commits["gone"], commits["proposed"]}
+    team.server.tokens = {}
+    assert set(actions(narrow.json(*prune))) == {commits["proposed"]}
