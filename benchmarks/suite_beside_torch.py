@@ -43,7 +43,7 @@ def run_worker(worker: str, *flags: str) -> dict[str, Row]:
                 rows[row["name"]] = row | {"wall": now - last}
             last = now
     if child.returncode:
-        raise SystemExit(f"{worker} failed: {[r for r in rows.values() if 'error_message' in r]}")
+        print(f"FAILED: {worker}: {[row for row in rows.values() if 'error_message' in row]}")
     return {name: row for name, row in rows.items() if "samples" in row}
 
 

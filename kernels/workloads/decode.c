@@ -241,7 +241,7 @@ static bool check_chain(BcProblem *problem)
 }
 
 #define DECODER(name, rest)                                                                        \
-    .revision = 1, .bound = BC_BOUND_MEMORY, .gpu_shapes = { "1Mi" rest, "128Mi" rest },           \
+    .revision = 1, .bound = BC_BOUND_MEMORY, .gpu_shapes = { "512Ki" rest, "128Mi" rest },         \
     .cpu_shapes = { "32Ki" rest, "16Mi" rest }, .describe = describe_##name, .check = check_##name
 
 const BcWorkload bc_decode_workloads[] = {
@@ -260,7 +260,7 @@ const BcWorkload bc_decode_workloads[] = {
     { .name = "datetime/i64",
       .revision = 1,
       .bound = BC_BOUND_MEMORY,
-      .gpu_shapes = { "512Ki", "64Mi" },
+      .gpu_shapes = { "256Ki", "64Mi" },
       .cpu_shapes = { "16Ki", "8Mi" },
       .describe = describe_datetime,
       .fill = fill_datetime,

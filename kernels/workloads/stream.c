@@ -89,8 +89,9 @@ static bool check_launch(BcProblem *problem)
     return bc_check(problem, 0, (BcCheck){ .expected = own_index });
 }
 
+/* At 1Mi, the time on an H100 moves by several percent with where the pages happen to lie. */
 #define STREAMING                                                                                  \
-    .revision = 1, .bound = BC_BOUND_MEMORY, .gpu_shapes = { "1Mi", "256Mi" },                     \
+    .revision = 1, .bound = BC_BOUND_MEMORY, .gpu_shapes = { "512Ki", "256Mi" },                   \
     .cpu_shapes = { "32Ki", "32Mi" }
 #define MAP(which) STREAMING, .kind = (which), .describe = describe_map, .check = check_map
 
