@@ -5,10 +5,13 @@ list(JOIN commands "\n" commands)
 file(CONFIGURE OUTPUT generated/commands.def CONTENT "${commands}\n")
 
 benchctl_module(orchestrator EXCEPT main.c
-  USES probes report PkgConfig::GIT2 PkgConfig::YAML ${CMAKE_DL_LIBS} "${ARCHIVE_LIBRARY}")
+  USES probes report PkgConfig::GIT2 PkgConfig::YAML ${CMAKE_DL_LIBS} "${ARCHIVE_LIBRARY}" z)
 target_include_directories(orchestrator SYSTEM PRIVATE ${CURL_INCLUDE_DIRS}) # loaded at run time
 target_include_directories(orchestrator PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/generated")
 target_compile_definitions(orchestrator PUBLIC _GNU_SOURCE BC_VERSION="${PROJECT_VERSION}")
+
+# The static libarchive refers to the libraries of formats that are never used.
+target_link_options(orchestrator INTERFACE LINKER:--gc-sections)
 
 # `init` points a pipeline at the action of the GitHub repository that this was built from.
 execute_process(COMMAND git remote get-url origin OUTPUT_VARIABLE origin ERROR_QUIET

@@ -8,8 +8,8 @@ static const char *const exit_statuses[] = {
     "Done. For `gate`, `ci` and `ab`: passed.",
     "A regression: only `gate`, `ci` and `ab`.",
     "benchctl could not do the job: usage, configuration, unreadable input, storage or network.",
-    "A broken run: something required failed to build, crashed, timed out, gave a wrong answer or "
-    "measured nothing. What was measured is stored.",
+    ("A broken run: something required failed to build, crashed, timed out, gave a wrong answer or "
+     "measured nothing. What was measured is stored."),
 };
 
 #define OUTPUT_NOTE                                                                                \

@@ -2,7 +2,7 @@
 # What each command of ./dev needs, and how it is installed. ./dev sources this.
 
 libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev libcurl4-openssl-dev
-    libarchive-dev libvulkan-dev)
+    libarchive-dev zlib1g-dev libvulkan-dev)
 for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
 for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers

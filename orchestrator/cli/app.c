@@ -106,6 +106,13 @@ const BcConfig *bc_app_config(BcApp *app, GError **error)
     return app->config;
 }
 
+void bc_app_set_config(BcApp *app, BcConfig *config)
+{
+    if (app->config)
+        bc_config_own(config, app->config, (GDestroyNotify)bc_config_free);
+    app->config = config;
+}
+
 const BcPolicy *bc_app_policy(BcApp *app, GError **error)
 {
     const BcConfig *config = bc_app_config(app, error);

@@ -50,6 +50,9 @@ BcStore *bc_app_store(BcApp *app, BcStoreMode mode, GError **error);
 const BcConfig *bc_app_config(BcApp *app, GError **error);
 const BcPolicy *bc_app_policy(BcApp *app, GError **error);
 
+/* Takes @config in place of the project's. Pointers into the earlier one stay valid. */
+void bc_app_set_config(BcApp *app, BcConfig *config);
+
 /* The pipeline that this runs in; its `active` is false on a developer's machine. */
 const BcPipeline *bc_app_pipeline(BcApp *app, GError **error);
 

@@ -1,18 +1,27 @@
 #include "orchestrator/cli/console.h"
+#include "orchestrator/suite/bundle.h"
 #include "orchestrator/suite/process.h"
 #include "orchestrator/suite/run.h"
 
 typedef struct {
     BcChoiceOfCells choice;
+    char *bundle;
 } Options;
 
-static BcExit build_cell(BcSite *site, const BcCellSpec *cell, GError **error)
+static const BcOption own_options[] = {
+    { "bundle", G_OPTION_ARG_FILENAME, offsetof(Options, bundle), "FILE",
+      "Pack the programs and their libraries, for `run --bundle` on another machine" },
+    { 0 },
+};
+
+static BcExit build_cell(BcSite *site, const BcCellSpec *cell, BcPacker *packer, GError **error)
 {
     g_autoptr(GPtrArray) benches = bc_benches_new(site, cell, error);
     BcExit status = benches ? BC_EXIT_OK : BC_EXIT_ERROR;
 
     for (guint i = 0; benches && i < benches->len; i++) {
-        if (!bc_bench_build(benches->pdata[i], error))
+        if (!bc_bench_build(benches->pdata[i], error) ||
+            (packer && !bc_packer_add(packer, benches->pdata[i], error)))
             return BC_EXIT_ERROR;
         if (bc_bench_obstacle(benches->pdata[i]) > BC_OUTCOME_ABSENT && !cell->optional)
             status = BC_EXIT_BROKEN;
@@ -22,7 +31,8 @@ static BcExit build_cell(BcSite *site, const BcCellSpec *cell, GError **error)
 
 static BcExit run_build(BcApp *app, const void *data, char **suites, GError **error)
 {
-    BcChoiceOfCells choice = ((const Options *)data)->choice;
+    const Options *options = data;
+    BcChoiceOfCells choice = options->choice;
 
     choice.suites = suites;
 
@@ -31,11 +41,18 @@ static BcExit run_build(BcApp *app, const void *data, char **suites, GError **er
     g_autoptr(BcMachine) machine = bc_machine_new();
     g_auto(GStrv) backends = bc_choice_backends(&choice);
     BcSite site = { .app = app, .machine = machine, .backends = backends, .only_builds = true };
-    BcExit status = cells ? BC_EXIT_OK : BC_EXIT_ERROR;
+    g_autoptr(BcPacker) packer = NULL;
+    BcExit status = BC_EXIT_OK;
 
+    if (!cells || (options->bundle && !(packer = bc_packer_new(app, options->bundle, error))))
+        return BC_EXIT_ERROR;
     for (guint i = 0; status != BC_EXIT_ERROR && i < cells->len && !bc_process_interruption(); i++)
-        status = bc_exit_worst(status, build_cell(&site, cells->pdata[i], error));
-    if (status == BC_EXIT_OK && !bc_process_interruption())
+        status = bc_exit_worst(status, build_cell(&site, cells->pdata[i], packer, error));
+    if (status == BC_EXIT_ERROR || bc_process_interruption())
+        return status;
+    if (packer && !bc_packer_finish(packer, error))
+        return BC_EXIT_ERROR;
+    if (status == BC_EXIT_OK)
         bc_say("Every required cell is built.");
     return status;
 }
@@ -47,10 +64,10 @@ const BcCommand bc_command_build = {
     .arguments = "[SUITE...]",
     .description = "It needs no device. A failed build does not stop the others; it exits 3 "
                    "unless that cell is optional.",
-    .examples = "benchctl build\nbenchctl build kernels --backend cuda",
+    .examples = "benchctl build\nbenchctl build kernels --backend cuda --bundle kernels.tar.gz",
     .max_arguments = -1,
     .takes = BC_TAKES_CONFIG,
     .options_size = sizeof(Options),
-    .groups = { { bc_choice_options, offsetof(Options, choice) } },
+    .groups = { { bc_choice_options, offsetof(Options, choice) }, { own_options, 0 } },
     .run = run_build,
 };

@@ -22,7 +22,8 @@ static bool check_usage(const BcApp *app, const Options *options, char **suites,
 {
     const BcFileOptions *file = &options->run.command;
 
-    if (app->program && (!app->program[0] || suites[0] || options->run.choice.cells))
+    if (app->program &&
+        (!app->program[0] || suites[0] || options->run.choice.cells || options->run.bundle))
         return BC_FAIL(error, BC_ERROR_USAGE,
                        "run takes suites, or a command after --: benchctl run -- ./bench");
     if (!app->program && (file->suite || file->format || file->unit || file->better))
@@ -63,11 +64,11 @@ static BcExit run_run(BcApp *app, const void *data, char **suites, GError **erro
     options.run.choice.suites = suites;
     options.run.dry_run = options.dry_run;
 
-    const BcPolicy *policy =
-        check_usage(app, &options, suites, error) ? bc_app_policy(app, error) : NULL;
-    g_autoptr(BcRun) run = policy ? bc_run(app, &options.run, error) : NULL;
+    g_autoptr(BcRun) run =
+        check_usage(app, &options, suites, error) ? bc_run(app, &options.run, error) : NULL;
+    const BcPolicy *policy = run ? bc_app_policy(app, error) : NULL;
 
-    if (!run)
+    if (!policy)
         return BC_EXIT_ERROR;
     if (options.dry_run ? !for_people : for_people)
         print_results(app, run, policy);

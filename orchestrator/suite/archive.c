@@ -66,8 +66,12 @@ static bool write_failed(const BcArchive *archive, GError **error)
 
 BcArchive *bc_archive_create(const char *path, GError **error)
 {
-    g_autofree char *draft = g_strconcat(path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
+    g_autofree char *whole = g_canonicalize_filename(path, NULL);
+    g_autofree char *folder = g_path_get_dirname(whole);
+    g_autofree char *draft = g_strconcat(whole, ".XXXXXX", NULL);
+    int fd = g_mkdir_with_parents(folder, PERMISSIONS) == 0
+                 ? g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666)
+                 : -1;
 
     if (fd < 0) {
         system_failed("write", path, error);
@@ -78,7 +82,7 @@ BcArchive *bc_archive_create(const char *path, GError **error)
     g_autoptr(GZlibCompressor) gzip = g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_GZIP, FASTEST);
     BcArchive *archive = g_new0(BcArchive, 1);
 
-    archive->path = g_strdup(path);
+    archive->path = g_steal_pointer(&whole);
     archive->draft = g_steal_pointer(&draft);
     archive->stream = g_converter_output_stream_new(file, G_CONVERTER(gzip));
     archive->names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -131,9 +135,15 @@ bool bc_archive_add_file(BcArchive *archive, const char *name, const char *sourc
                        g_mapped_file_get_length(file), status.st_mode, error);
 }
 
-bool bc_archive_add_text(BcArchive *archive, const char *name, const char *text, GError **error)
+bool bc_archive_add_data(BcArchive *archive, const char *name, const char *data, size_t size,
+                         GError **error)
 {
-    return add(archive, name, text, strlen(text), 0644, error);
+    return add(archive, name, data, size, 0644, error);
+}
+
+bool bc_archive_is(const BcArchive *archive, const char *path)
+{
+    return g_str_equal(path, archive->path) || g_str_equal(path, archive->draft);
 }
 
 bool bc_archive_finish(BcArchive *archive, GError **error)

@@ -12,7 +12,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcArchive, bc_archive_free)
 
 /* Adds the file that @source is, or links to, as @name. A name that is there already is left. */
 bool bc_archive_add_file(BcArchive *archive, const char *name, const char *source, GError **error);
-bool bc_archive_add_text(BcArchive *archive, const char *name, const char *text, GError **error);
+bool bc_archive_add_data(BcArchive *archive, const char *name, const char *data, size_t size,
+                         GError **error);
+
+/* Whether @path (canonical) is the archive's own file, finished or not. */
+bool bc_archive_is(const BcArchive *archive, const char *path);
 bool bc_archive_finish(BcArchive *archive, GError **error);
 
 /* @folder must be new. Refuses links, devices, names that lead out of it, and too much. */

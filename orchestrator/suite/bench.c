@@ -259,7 +259,8 @@ bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, 
 
 static bool build_worker(BcBench *bench, GError **error)
 {
-    const char *obstacle = bc_worker_obstacle(bench->site->machine, bench->placement.api);
+    const char *obstacle =
+        bench->worker ? NULL : bc_worker_obstacle(bench->site->machine, bench->placement.api);
     g_autofree char *worker = NULL;
 
     if (obstacle) {
@@ -267,10 +268,12 @@ static bool build_worker(BcBench *bench, GError **error)
         bc_warn("%s: %s", bench->spec->id, obstacle);
         return true;
     }
-    if (!bc_worker_provide(bench, &worker, error))
+    if (!bench->worker && !bc_worker_provide(bench, &worker, error))
         return false;
+    if (worker)
+        bench->worker = bc_intern(worker);
 
-    g_autofree char *quoted = g_shell_quote(worker);
+    g_autofree char *quoted = g_shell_quote(bench->worker);
     g_autofree char *command = g_strconcat(quoted, " --benchmark_format=console", NULL);
 
     g_array_append_vals(bench->programs, &(BcProgram){ .name = "", .command = bc_intern(command) },

@@ -28,6 +28,7 @@ struct BcBench {
     const char *message;
     bool built;
     gint64 build_duration; /* microseconds; 0 when nothing was built */
+    const char *worker;    /* the bundled suite's, once it is there */
     GArray *programs;      /* of BcProgram */
     GPtrArray *versions;   /* facts and their texts in turn, once asked for */
 };

@@ -1,6 +1,7 @@
 #include "orchestrator/suite/run.h"
 
 #include "orchestrator/cli/console.h"
+#include "orchestrator/suite/bundle.h"
 #include "orchestrator/suite/command_line.h"
 #include "orchestrator/suite/glob.h"
 #include "orchestrator/suite/process.h"
@@ -24,6 +25,8 @@ const BcOption bc_run_options[] = {
       "Only the I-th of N parts, counted from 1" },
     { "device", G_OPTION_ARG_STRING, offsetof(BcRunOptions, device), "GPU",
       "The card, by number, UUID or model; several with commas" },
+    { "bundle", G_OPTION_ARG_FILENAME, offsetof(BcRunOptions, bundle), "FILE",
+      "Run what `build --bundle` packed, as the commit that it was built from" },
     { "no-build", G_OPTION_ARG_NONE, offsetof(BcRunOptions, no_build), NULL,
       "Run the programs as they are" },
     { 0 },
@@ -45,6 +48,7 @@ void bc_run_free(BcRun *run)
     g_ptr_array_unref(run->records);
     g_ptr_array_unref(run->benches);
     g_ptr_array_unref(run->owners);
+    g_clear_pointer(&run->bundle, bc_bundle_free);
     bc_machine_free(run->site.machine);
     g_strfreev(run->site.backends);
     g_free(run->command);
@@ -121,6 +125,33 @@ static GPtrArray *plan_command(Runner *runner, GError **error)
     return cells;
 }
 
+/* A cell that was asked for by name must be there; otherwise the bundle says what runs. */
+static GPtrArray *plan_bundle(Runner *runner, GError **error)
+{
+    const BcRunOptions *options = runner->options;
+    BcBundle *bundle = runner->run->bundle = bc_bundle_open(runner->app, options->bundle, error);
+
+    if (!bundle || !bc_bundle_configure(bundle, runner->app, error))
+        return NULL;
+    runner->config = bc_app_config(runner->app, error);
+
+    g_autoptr(GPtrArray) cells = bc_cells_choose(runner->config, &options->choice, error);
+    bool named = options->choice.cells || (options->choice.suites && *options->choice.suites);
+
+    for (guint i = cells ? cells->len : 0; i-- > 0;) {
+        g_autoptr(GError) absence = NULL;
+
+        if (bc_bundle_has(bundle, cells->pdata[i], &absence))
+            continue;
+        if (named || cells->len == 1) {
+            g_propagate_error(error, g_steal_pointer(&absence));
+            return NULL;
+        }
+        g_ptr_array_remove_index(cells, i);
+    }
+    return g_steal_pointer(&cells);
+}
+
 static const char *describe_plan(GPtrArray *cells)
 {
     g_autoptr(GString) planned = g_string_new(NULL);
@@ -140,6 +171,10 @@ static bool find_subject(Runner *runner, GPtrArray *cells, GError **error)
 {
     g_autoptr(GPtrArray) outputs = g_ptr_array_new_with_free_func(g_free);
 
+    if (runner->run->bundle && !bc_intern(runner->app->commit_option)) {
+        runner->run->subject = bc_bundle_subject(runner->run->bundle);
+        return true;
+    }
     for (guint i = 0; i < cells->len; i++) {
         const BcCellSpec *cell = cells->pdata[i];
         g_autofree char *folder =
@@ -208,12 +243,14 @@ static bool run_cell(Runner *runner, const BcCellSpec *cell, GError **error)
     if (left_out)
         return keep(runner, bc_record_left_out(cell, left_out), error);
 
-    GPtrArray *benches = bc_benches_new(&runner->run->site, cell, error);
+    BcRun *run = runner->run;
+    GPtrArray *benches = run->bundle ? bc_bundle_benches(run->bundle, &run->site, cell, error)
+                                     : bc_benches_new(&run->site, cell, error);
 
     if (!benches)
         return false;
-    g_ptr_array_add(runner->run->owners, benches);
-    g_ptr_array_extend(runner->run->benches, benches, NULL, NULL);
+    g_ptr_array_add(run->owners, benches);
+    g_ptr_array_extend(run->benches, benches, NULL, NULL);
     if (!keep_signals(runner, benches->pdata[0], error))
         return false;
     for (guint i = 0; i < benches->len && !bc_process_interruption(); i++) {
@@ -277,8 +314,9 @@ BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error)
         !parse_shard(options->shard, &runner.selection, error))
         return NULL;
 
-    g_autoptr(GPtrArray) cells = app->program
-                                     ? plan_command(&runner, error)
+    g_autoptr(GPtrArray) cells = app->program ? plan_command(&runner, error)
+                                 : bc_intern(options->bundle)
+                                     ? plan_bundle(&runner, error)
                                      : bc_cells_choose(runner.config, &options->choice, error);
 
     /* A store that cannot be written is better found before an hour of measuring than after. */

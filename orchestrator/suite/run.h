@@ -35,6 +35,7 @@ typedef struct {
     BcSite site;
     GPtrArray *owners;
     BcCellSpec *command;
+    struct BcBundle *bundle;
 } BcRun;
 
 /*

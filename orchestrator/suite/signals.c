@@ -64,6 +64,23 @@ static GPtrArray *find_files(const BcBuilt *built, char **patterns, const char *
     return bc_glob_files(built->folder, patterns);
 }
 
+/* Relative, so that it is the same in every checkout. */
+static const char *file_name(const BcBuilt *built, const char *path)
+{
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autofree char *folder = g_strdup(built->folder);
+
+    while (bc_path_below(folder, path) == path) {
+        char *slash = strrchr(folder, '/');
+
+        if (slash == folder)
+            return path; /* it is no part of the checkout */
+        *slash = '\0';
+        g_string_append(name, "../");
+    }
+    return bc_intern(g_string_append(name, bc_path_below(folder, path))->str);
+}
+
 static void measure_sizes(const BcBuilt *built, BcRecord *record)
 {
     g_autoptr(GPtrArray) files = find_files(built, built->cell->signals.size, "size", record);
@@ -71,8 +88,7 @@ static void measure_sizes(const BcBuilt *built, BcRecord *record)
 
     for (guint i = 0; i < files->len; i++)
         if (g_stat(files->pdata[i], &status) == 0)
-            put(record, bc_path_below(built->folder, files->pdata[i]), "size", "B",
-                (double)status.st_size);
+            put(record, file_name(built, files->pdata[i]), "size", "B", (double)status.st_size);
 }
 
 static void put_kernel(BcRecord *record, const BcKernel *kernel)
@@ -102,7 +118,7 @@ static void measure_kernels(const BcBuilt *built, const char *scratch, BcRecord 
         g_autoptr(GError) error = NULL;
 
         if (!bc_kernels_inspect(files->pdata[i], scratch, kernels, &error))
-            fail(record, bc_path_below(built->folder, files->pdata[i]), "spills", error->message);
+            fail(record, file_name(built, files->pdata[i]), "spills", error->message);
     }
     for (guint i = 0; i < kernels->len; i++)
         put_kernel(record, &g_array_index(kernels, BcKernel, i));
