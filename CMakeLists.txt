@@ -11,6 +11,12 @@ endif()
 include(cmake/Warnings.cmake)
 include(cmake/Module.cmake)
 
+option(BENCHCTL_FUZZ "Build the fuzz targets, with sanitizers; needs Clang" OFF)
+if(BENCHCTL_FUZZ)
+  add_compile_options(-g -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0>=2.72 gio-2.0 gio-unix-2.0 gmodule-no-export-2.0)
 pkg_check_modules(CJSON REQUIRED IMPORTED_TARGET libcjson)

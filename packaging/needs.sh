@@ -8,7 +8,7 @@ for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake
 for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers
     cmark-gfm valgrind groff-base zsh)
 for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
-for_slow_tests=(patchelf rsync zip "${for_hip[@]}")
+for_slow_tests=(clang-14 libclang-rt-14-dev patchelf rsync zip "${for_hip[@]}")
 for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # Servers and pipeline runners that Debian lacks. Only the named programs are put on PATH.

@@ -13,3 +13,5 @@ set_target_properties(nvidia-ml PROPERTIES SOVERSION 1 LIBRARY_OUTPUT_DIRECTORY 
 
 add_executable(scripted-device standins/scripted_device.c)
 target_link_libraries(scripted-device PRIVATE benchctl::harness)
+
+add_subdirectory(fuzz)

@@ -209,7 +209,8 @@ static const BcKeyTable value_keys = { "value", "a layout's value", (const BcKey
     KEY("metric", bc_type_text, metric,
         "The metric's name. By default the field `metric`, else the field's own name."),
     KEY("unit", bc_type_text, unit,
-        "By default the field `FIELD_unit`, else `unit`, else the `(GB/s)` of a column's title."),
+        "A unit, or `'{field}'`. By default the field `FIELD_unit`, else the `(GB/s)` of a column's "
+        "title, else the field `unit`."),
     KEY("better", bc_type_enum, better, "Which way is better, where the unit does not say.",
         .words = better_words),
     { 0 } }, NULL };

@@ -23,8 +23,14 @@ typedef struct {
     BcTable *table;
 } Row;
 
+/* The field that holds the value's unit: the one that "{time_unit}" names, else FIELD_unit. */
 static const char *unit_field(const BcLayoutValue *value)
 {
+    if (value->unit && *value->unit == '{') {
+        g_autofree char *named = g_strndup(value->unit + 1, strcspn(value->unit + 1, "}"));
+
+        return g_intern_string(named);
+    }
     g_autofree char *field = g_strconcat(value->field, "_unit", NULL);
 
     return bc_intern(field);
@@ -49,6 +55,12 @@ static bool has_group(const GRegex *regex, const char *field)
     return regex && g_regex_get_string_number(regex, field) >= 0;
 }
 
+static void require_field(BcLayout *layout, const char *field)
+{
+    g_ptr_array_add(has_group(layout->heading, field) ? layout->fields : layout->required,
+                    (gpointer)field);
+}
+
 static void list_fields(BcLayout *layout)
 {
     static const char *const optional[] = { "benchmark", "metric", "unit" };
@@ -56,11 +68,13 @@ static void list_fields(BcLayout *layout)
 
     for (const BcLayoutValue *value = layout->spec.values; value->field; value++) {
         g_ptr_array_add(layout->required, (gpointer)value->field);
-        g_ptr_array_add(layout->fields, (gpointer)unit_field(value));
+        if (value->unit && *value->unit == '{')
+            require_field(layout, unit_field(value));
+        else
+            g_ptr_array_add(layout->fields, (gpointer)unit_field(value));
     }
     for (const char *field; (field = next_placeholder(&name));)
-        g_ptr_array_add(has_group(layout->heading, field) ? layout->fields : layout->required,
-                        (gpointer)field);
+        require_field(layout, field);
     for (const char *field; (field = next_placeholder(&testbed));)
         g_ptr_array_add(layout->fields, (gpointer)field);
     for (size_t i = 0; i < G_N_ELEMENTS(optional); i++)
@@ -76,7 +90,7 @@ static bool check_fields(BcLayout *layout, GError **error)
         const char *field = layout->required->pdata[i];
 
         if (!*field)
-            return BC_FAIL(error, BC_ERROR_CONFIG, "the name has an empty {}; put a field in it");
+            return BC_FAIL(error, BC_ERROR_CONFIG, "an empty {}; put a field's name in it");
 
         if (layout->pattern && !has_group(layout->pattern, field))
             return BC_FAIL(error, BC_ERROR_CONFIG, "the pattern has no group '%s'; add (?<%s>...)",
@@ -173,7 +187,8 @@ static char *expand(const Row *row, const char *template)
 
 static const char *find_unit(const Row *row, const BcLayoutValue *value)
 {
-    const char *unit = value->unit ? value->unit : field_text(row, unit_field(value));
+    const char *unit =
+        value->unit && *value->unit != '{' ? value->unit : field_text(row, unit_field(value));
 
     if (!unit && row->table)
         unit = bc_title_unit(row->table->titles->pdata[bc_table_column(row->table, value->field)]);

@@ -7,7 +7,7 @@
 typedef struct {
     const char *field;  /* a named group of the pattern, or a column's title */
     const char *metric; /* NULL: the `metric` field if there is one, else @field */
-    const char *unit;   /* NULL: the field FIELD_unit, else `unit`, else the title's "(GB/s)" */
+    const char *unit;   /* or "{field}". NULL: FIELD_unit, the title's "(GB/s)", else `unit` */
     BcBetter better;
 } BcLayoutValue;
 

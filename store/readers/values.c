@@ -269,9 +269,9 @@ static void choose_gated(const BcInput *input, BcRecord *record)
             *choice = (Choice){ result, rank, choice->candidates };
         result->measure.gated = false;
     }
-    for (const Choice *choice = choices; choice < choices + record->results->len; choice++)
-        if (choice->rank > 0 || choice->candidates == 1)
-            choice->best->measure.gated = choice->best->measure.better != BC_BETTER_UNKNOWN;
+    for (guint i = 0; i < record->results->len; i++)
+        if (choices[i].rank > 0 || choices[i].candidates == 1)
+            choices[i].best->measure.gated = choices[i].best->measure.better != BC_BETTER_UNKNOWN;
 }
 
 /* Returns whether anything was measured. */

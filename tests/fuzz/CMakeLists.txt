@@ -1,0 +1,10 @@
+# libFuzzer targets, which test_fuzz.py builds and runs. Every build compiles them, so none rots.
+foreach(name bundle config readers record)
+  add_library(fuzz-${name}-code OBJECT ${name}.c fuzz.c)
+  target_link_libraries(fuzz-${name}-code PUBLIC orchestrator)
+  if(BENCHCTL_FUZZ)
+    add_executable(fuzz-${name})
+    target_link_libraries(fuzz-${name} PRIVATE fuzz-${name}-code)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()
