@@ -392,3 +392,24 @@ def test_diff_keeps_two_cards_in_one_file_apart(folder):
     head = folder.write("head", header + "copy,fast,3,s\ncopy,slow,100,s\n")
     rows = folder.json("diff", base, head)["rows"]
     assert {row["testbed"]: row["change"] for row in rows} == {"fast": 2, "slow": 0}
+
+
+def test_names_keep_their_accents_beside_stray_bytes(project):
+    log = b"\xff\x00 noise\n" + "voilà ✅  time:   [1.0 s 2.0 s 3.0 s]\n".encode()
+    assert values(read(project, log)) == {"voilà ✅": 2}
+
+
+def test_a_tool_s_csv_survives_a_spreadsheet(project):
+    text = '"Running ./bench";;;;\n"Run on (2 X 2 MHz CPU s)";;;;\n'
+    text += "Remark;CPU Time;Real Time;Iterations;Name;Time Unit\nfine;1,5;2,5;10;copy;s\n"
+    assert [(r["suite"], r["metric"], r["value"]) for r in read(project, text)] == [
+        ("bench", "real_time", 2.5),
+        ("bench", "cpu_time", 1.5),
+    ]
+
+
+def test_a_triton_table_that_lost_its_zeros_is_read_by_name(project):
+    text = "Report\nsize;Triton\n256;4,5\n"
+    assert "--as" in refusal(project, text)
+    results = read(project, text, "--as", "triton", "--unit", "ms")
+    assert values(results) == {"Triton/size:256": 4.5e-3}

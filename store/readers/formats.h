@@ -13,6 +13,7 @@ typedef struct {
 
     /* Anything else is known by a pattern in its text, or by the titles of its table. */
     const char *signature;
+    const char *signature_if_named; /* optional: a looser one, for when the user names the format */
     const char *const *titles;
 
     void (*read)(BcInput *input);

@@ -12,13 +12,13 @@ static void read_preamble(BcInput *input, const char *line)
     static const char running[] = "Running ";
     const char *program = g_str_has_prefix(line, running) ? line + strlen(running) : NULL;
 
-    if (program && g_str_has_prefix(input->next, "Run on ("))
+    if (program && g_str_has_prefix(input->next + (*input->next == '"'), "Run on"))
         bc_input_select(input, (BcRunKey){ .suite = bc_gbench_suite(program) });
 }
 
 static const char *const csv_titles[] = { "name", "iterations", "real_time", "cpu_time", NULL };
 
-static void read_csv_row(BcTable *table, char *name)
+static void read_csv_row(BcTable *table, char *name, const char *const *keys)
 {
     BcInput *input = table->input;
     const char *failed = bc_table_text(table, "error_occurred");
@@ -40,15 +40,28 @@ static void read_csv_row(BcTable *table, char *name)
         return;
     }
     bc_gbench_add(input, &row, "real_time", number);
-    for (int i = time + 1; i < (int)table->titles->len; i++) {
-        static const char *const words[] = { "time_unit",     "label", "error_occurred",
-                                             "error_message", "",      NULL };
-        const char *title = table->titles->pdata[i];
+    for (int i = 0; i < (int)table->titles->len; i++)
+        if (keys[i] && bc_table_is_number(table, i) && bc_table_number(table, i, &number))
+            bc_gbench_add(input, &row, keys[i], number);
+}
 
-        if (bc_name_index(words, title) < 0 && bc_table_number(table, i, &number))
-            bc_gbench_add(input, &row, g_ascii_strcasecmp(title, "cpu_time") ? title : "cpu_time",
-                          number);
-    }
+/* The metric of each column beside real_time, or NULL for a column that holds none. */
+static const char **find_keys(const BcTable *table)
+{
+    static const char *const metrics[] = { "cpu_time", "bytes_per_second", "items_per_second" };
+    static const char *const others[] = { "name", "iterations", "real_time", "label",
+                                          "error_message" };
+    const char **keys = g_new(const char *, table->titles->len);
+
+    for (guint i = 0; i < table->titles->len; i++)
+        keys[i] = bc_intern(table->titles->pdata[i]);
+    for (size_t i = 0; i < G_N_ELEMENTS(metrics); i++)
+        if (bc_table_column(table, metrics[i]) >= 0)
+            keys[bc_table_column(table, metrics[i])] = metrics[i];
+    for (size_t i = 0; i < G_N_ELEMENTS(others); i++)
+        if (bc_table_column(table, others[i]) >= 0)
+            keys[bc_table_column(table, others[i])] = NULL;
+    return keys;
 }
 
 static void read_csv(BcInput *input)
@@ -57,17 +70,18 @@ static void read_csv(BcInput *input)
 
     bc_table_open(&table, input, csv_titles);
 
+    g_autofree const char **keys = find_keys(&table);
     char *body = input->next;
 
     input->next = input->text;
-    for (const char *line; input->next < body && (line = bc_input_next_line(input));)
-        read_preamble(input, line);
+    for (char *line; input->next < body && (line = bc_input_next_line(input));)
+        read_preamble(input, bc_table_unpad(&table, line));
     while (bc_table_next(&table)) {
         g_autofree char *name = g_strdup(bc_table_text(&table, "name"));
 
         /* A failure or a skip has no cells for the counters. */
         if (name && (bc_table_text(&table, "error_occurred") || bc_table_check_row(&table)))
-            read_csv_row(&table, name);
+            read_csv_row(&table, name, keys);
     }
 }
 

@@ -46,11 +46,22 @@ void bc_input_init(BcInput *input, const char *name, char *text, size_t size,
         size -= strlen(mark);
         memmove(text, text + strlen(mark), size + 1);
     }
+    size = (size_t)(tidy(text, text + size) - text);
+
+    bool garbled = !g_utf8_validate_len(text, size, NULL);
+
+    if (garbled) {
+        g_autofree char *raw = text;
+
+        text = g_utf8_make_valid(raw, (gssize)size);
+        size = strlen(text);
+    }
     *input = (BcInput){
+        .garbled = garbled,
         .name = name,
         .options = options,
         .text = text,
-        .end = tidy(text, text + size),
+        .end = text + size,
         .next = text,
         .at = text,
         .side_bytes_left = BC_MAX_FILE_BYTES,
@@ -99,7 +110,7 @@ guint bc_input_line_number(BcInput *input)
 
 bool bc_input_matches(const BcInput *input, const char *pattern)
 {
-    return g_regex_match_simple(pattern, input->text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    return g_regex_match_simple(pattern, input->text, G_REGEX_MULTILINE | G_REGEX_NEWLINE_LF, 0);
 }
 
 G_GNUC_PRINTF(2, 0)

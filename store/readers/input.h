@@ -3,10 +3,13 @@
 
 #include "store/readers/readers.h"
 
+#define BC_GARBLED "\ufffd"
+
 typedef struct {
     const char *name;
     const BcReadOptions *options;
-    char *text; /* with LF line ends, and without colours or a byte order mark */
+    char *text;   /* UTF-8 with LF line ends, and without colours or a byte order mark */
+    bool garbled; /* it has BC_GARBLED for bytes that were not UTF-8, which a log may well hold */
     char *end;
     char *next;     /* what has not been read yet */
     const char *at; /* what messages speak of */

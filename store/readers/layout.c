@@ -102,8 +102,7 @@ static bool check_fields(BcLayout *layout, GError **error)
 
 static bool compile(const char *pattern, GRegex **regex, GError **error)
 {
-    /* Raw, because one stray byte in a log must not hide its line. */
-    *regex = pattern ? g_regex_new(pattern, G_REGEX_RAW, 0, error) : NULL;
+    *regex = pattern ? g_regex_new(pattern, G_REGEX_NEWLINE_LF, 0, error) : NULL;
     return !pattern || *regex;
 }
 
@@ -294,11 +293,12 @@ static void catch_up(const Row *row, char *from, const char *end)
 {
     BcInput *input = row->input;
     char *next = input->next;
-    const char *at = input->at, *line;
+    const char *at = input->at;
+    char *line;
 
     input->next = from;
     while (input->next < end && (line = bc_input_next_line(input)))
-        read_surroundings(row, line);
+        read_surroundings(row, bc_table_unpad(row->table, line));
     input->next = next;
     input->at = at;
 }
@@ -306,13 +306,12 @@ static void catch_up(const Row *row, char *from, const char *end)
 /* Between spaces any line of prose may have the right number of words, so numbers must be seen. */
 static bool is_row(const Row *row)
 {
-    const char *text = field_text(row, row->layout->spec.values->field);
-    double number;
+    const BcTable *table = row->table;
 
-    if (row->table->separator != ' ')
-        return bc_table_check_row(row->table);
-    return bc_table_row_fits(row->table) && text &&
-           (bc_number_parse(text, '.', &number) || bc_number_parse(text, ',', &number));
+    if (table->separator != ' ')
+        return bc_table_check_row(table);
+    return bc_table_row_fits(table) &&
+           bc_table_is_number(table, bc_table_column(table, row->layout->spec.values->field));
 }
 
 static bool read_table(Row *row)
@@ -337,6 +336,7 @@ static bool read_table(Row *row)
 void bc_layout_read(const BcLayout *first, BcInput *input)
 {
     const BcLayout *unmet = NULL;
+    bool met = false;
 
     for (const BcLayout *layout = first; layout; layout = layout->next) {
         g_autoptr(GHashTable) headings =
@@ -345,14 +345,16 @@ void bc_layout_read(const BcLayout *first, BcInput *input)
         Row row = { layout, input, headings, groups, NULL };
 
         input->next = input->text;
-        if (!layout->pattern && !read_table(&row))
+        if (!layout->pattern && read_table(&row))
+            met = true;
+        else if (!layout->pattern)
             unmet = layout;
         for (const char *line; layout->pattern && (line = bc_input_next_line(input));) {
             read_surroundings(&row, line);
             read_matches(&row, line);
         }
     }
-    if (unmet && !input->record) {
+    if (unmet && !met && !input->record) {
         g_autofree char *titles = g_strjoinv("', '", (char **)unmet->required->pdata);
 
         input->at = input->text;

@@ -113,7 +113,8 @@ static cJSON *row_as_json(const BcTable *table, double rate)
 
     cJSON_AddNumberToObject(row, "avg_ts", rate);
     for (guint i = 0; i < table->titles->len; i++) {
-        g_autofree char *title = g_ascii_strdown(table->titles->pdata[i], -1);
+        g_autofree char *title =
+            g_strdelimit(g_ascii_strdown(table->titles->pdata[i], -1), " ", '_');
 
         if (bc_table_cell(table, (int)i))
             cJSON_AddStringToObject(row, title, bc_table_cell(table, (int)i));

@@ -216,8 +216,9 @@ static const char *const csv_titles[] = { "Benchmark", "Device", "Device Name", 
 static bool is_axis(const BcTable *table, int column)
 {
     static const char *const results[] = {
-        "Skipped", "Samples", "Noise",    "Batch",     "BWUtil",    "BWPeak",
-        "HBWPeak", "LoadEff", "StoreEff", "L1HitRate", "L2HitRate", NULL,
+        "Benchmark", "Device",   "Device Name", "Skipped",   "Samples",
+        "Noise",     "Batch",    "BWUtil",      "BWPeak",    "HBWPeak",
+        "LoadEff",   "StoreEff", "L1HitRate",   "L2HitRate", NULL,
     };
     static const char *const units[] = { "sec", "elem/sec", "bytes", "bytes/sec", NULL };
     const char *title = table->titles->pdata[column], *cell = bc_table_cell(table, column);
@@ -225,15 +226,17 @@ static bool is_axis(const BcTable *table, int column)
     if (!cell || bc_name_index(results, title) >= 0 ||
         bc_name_index(units, bc_title_unit(title)) >= 0)
         return false;
-    return column < bc_table_column(table, "Skipped") || !strchr(cell, '.') ||
-           strspn(strchr(cell, '.') + 1, "0123456789") < 7;
+    const char *mark = strpbrk(cell, ".,");
+
+    return !mark || strspn(mark + 1, "0123456789") < 7 ||
+           column < bc_table_column(table, "Skipped");
 }
 
 static void append_axes(const BcTable *table, GString *name)
 {
     static const char power[] = " (pow2)";
 
-    for (int i = bc_table_column(table, "Device Name") + 1; i < (int)table->titles->len; i++) {
+    for (int i = 0; i < (int)table->titles->len; i++) {
         const char *title = table->titles->pdata[i];
         bool is_power = g_str_has_suffix(title, power);
 

@@ -74,15 +74,22 @@ static void read_described(BcInput *input, const BcLayoutSpec *specs)
     bc_layout_read(layout, input);
 }
 
+static bool knows_text(const BcFormatReader *format, BcInput *input)
+{
+    if (format->titles)
+        return bc_table_exists(input, format->titles);
+    return bc_input_matches(input, input->options->format && format->signature_if_named
+                                       ? format->signature_if_named
+                                       : format->signature);
+}
+
 static bool read_text(BcInput *input)
 {
     input->next = input->text;
     for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
         const BcFormatReader *format = formats[i];
 
-        if (format->knows_json || !is_allowed(format, input->options) ||
-            !(format->titles ? bc_table_exists(input, format->titles)
-                             : bc_input_matches(input, format->signature)))
+        if (format->knows_json || !is_allowed(format, input->options) || !knows_text(format, input))
             continue;
         input->at = input->text;
         if (format->layouts)
@@ -96,7 +103,7 @@ static bool read_text(BcInput *input)
 
 static void explain_unknown(BcInput *input, const char *json_fault)
 {
-    const char *first = input->text + strspn(input->text, " \t\n"), *invalid;
+    const char *first = input->text + strspn(input->text, " \t\n");
 
     if (json_fault && (*first == '{' || *first == '[')) {
         bc_document_report(input, json_fault);
@@ -105,15 +112,16 @@ static void explain_unknown(BcInput *input, const char *json_fault)
     input->at = input->text;
     if (!*first) {
         bc_input_fail(input, "it is empty; did the benchmark run?");
-    } else if (!g_utf8_validate(input->text, -1, &invalid)) {
-        input->at = invalid;
+    } else if (input->garbled) {
+        input->at = strstr(input->text, BC_GARBLED);
         bc_input_fail(input, "not UTF-8 text; save the results as UTF-8");
     } else if (input->options->format) {
         bc_input_fail(input, "no results in the format '%s'; leave it unnamed to detect it",
                       input->options->format);
     } else {
-        bc_input_fail(input, "no results in a known format; write CSV with the columns "
-                             "benchmark,value,unit, or describe the layout in benchctl.yml");
+        bc_input_fail(
+            input, "no results in a known format; write CSV with the columns benchmark,value,unit, "
+                   "name the format with --as, or describe the layout in benchctl.yml");
     }
 }
 

@@ -106,12 +106,20 @@ void bc_table_open_here(BcTable *table, BcInput *input, char separator)
         g_ptr_array_set_size(table->titles, (int)table->titles->len - 1);
 }
 
+static bool begins_with_title(const char *text, const char *title)
+{
+    for (; *title; text++, title++)
+        if (g_ascii_tolower(*text) != g_ascii_tolower(*title) && (*text != ' ' || *title != '_'))
+            return false;
+    return true;
+}
+
 static bool mentions(const char *line, const char *title)
 {
     const char initials[] = { g_ascii_tolower(*title), g_ascii_toupper(*title), '\0' };
 
     for (; (line = strpbrk(line, initials)); line++)
-        if (g_ascii_strncasecmp(line, title, strlen(title)) == 0)
+        if (begins_with_title(line, title))
             return true;
     return false;
 }
@@ -169,7 +177,7 @@ int bc_table_column(const BcTable *table, const char *title)
     for (guint i = 0; i < table->titles->len; i++) {
         const char *text = table->titles->pdata[i];
 
-        if (g_ascii_strncasecmp(text, title, length) != 0)
+        if (!begins_with_title(text, title))
             continue;
         if (!text[length])
             return (int)i;
@@ -223,6 +231,15 @@ bool bc_table_next(BcTable *table)
         bc_input_cut_off(input);
     }
     return false;
+}
+
+char *bc_table_unpad(const BcTable *table, char *line)
+{
+    char *end = line + strlen(line);
+
+    while (end > line && (end[-1] == table->separator || end[-1] == '"'))
+        *--end = '\0';
+    return line + (*line == '"');
 }
 
 bool bc_table_row_fits(const BcTable *table)
@@ -289,6 +306,14 @@ static char *find_marks(const BcTable *table)
     g_ptr_array_unref(scan.cells);
     g_string_free(scan.buffer, true);
     return marks;
+}
+
+bool bc_table_is_number(const BcTable *table, int column)
+{
+    const char *cell = bc_table_cell(table, column);
+    double number;
+
+    return cell && (bc_number_parse(cell, '.', &number) || bc_number_parse(cell, ',', &number));
 }
 
 bool bc_table_number(BcTable *table, int column, double *number)

@@ -28,7 +28,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcTable, bc_table_clear)
 /* Whether bc_table_open would succeed. */
 bool bc_table_exists(BcInput *input, const char *const *titles);
 
-/* The column's position, or -1. Letter case and a unit in brackets are ignored. */
+/* The column's position, or -1. Letter case, a space for _, and a unit in brackets are ignored. */
 int bc_table_column(const BcTable *table, const char *title);
 
 /* The unit in "Time (ms)" or "Time [ms]", interned, or NULL. */
@@ -46,6 +46,9 @@ bool bc_table_next_whole(BcTable *table);
 /* Makes the line at @start the current row, and returns what follows it. */
 char *bc_table_split_line(BcTable *table, char *start);
 
+/* Takes off the quotes and empty cells that a spreadsheet adds to a line of prose. */
+char *bc_table_unpad(const BcTable *table, char *line);
+
 /* Whether the row has a cell for each title and no more; other lines may be a program's log. */
 bool bc_table_row_fits(const BcTable *table);
 
@@ -55,6 +58,8 @@ bool bc_table_check_row(const BcTable *table);
 /* NULL if the cell is empty or there is no such column. */
 const char *bc_table_cell(const BcTable *table, int column);
 const char *bc_table_text(const BcTable *table, const char *title);
+
+bool bc_table_is_number(const BcTable *table, int column);
 
 /* False for an empty cell. A cell that is no number also fails the input. */
 bool bc_table_number(BcTable *table, int column, double *number);

@@ -80,24 +80,53 @@ static char **copy_cells(const GPtrArray *cells, guint count)
     return copy;
 }
 
+/* A header, and below it a row that begins with @size and the same separator. */
+#define TABLE(size) "^\"?+[A-Za-z_][^,;\\t\\n]*+([,;\\t])[^\\n]++\\n\"?+" size "\"?+\\1"
+#define ANY_TABLE TABLE("\\d[\\d.eE+]*+(?:,0+)?")
+
+/* The row's cells, with numbers spelled as Triton spells them. */
+static char **copy_row(BcTable *table)
+{
+    char **cells = copy_cells(table->cells, table->titles->len), buffer[G_ASCII_DTOSTR_BUF_SIZE];
+    double number;
+
+    for (int i = 0; cells[i]; i++) {
+        if (bc_table_is_number(table, i) && bc_table_number(table, i, &number)) {
+            g_free(cells[i]);
+            cells[i] = g_strdup(bc_number_text(buffer, number));
+        }
+    }
+    return cells;
+}
+
 static void read_csv(BcInput *input)
 {
     g_auto(BcTable) table = { 0 };
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_autoptr(GRegex) pattern = bc_regex("(?m)" ANY_TABLE);
+    g_autoptr(GMatchInfo) match = NULL;
+    int header = 0, separator = 0;
 
-    bc_table_open_here(&table, input, ',');
+    if (!g_regex_match(pattern, input->text, 0, &match))
+        return;
+    g_match_info_fetch_pos(match, 0, &header, NULL);
+    g_match_info_fetch_pos(match, 1, &separator, NULL);
+    input->next = input->text + header;
+    bc_table_open_here(&table, input, input->text[separator]);
 
     g_auto(GStrv) titles = copy_cells(table.titles, table.titles->len);
 
     while (rows->len <= BC_MAX_RESULTS && bc_table_next_whole(&table))
-        g_ptr_array_add(rows, copy_cells(table.cells, table.titles->len));
+        g_ptr_array_add(rows, copy_row(&table));
     if (table.titles->len > 1)
         read_rows(input, NULL, titles, rows);
 }
 
+/* Only the zeros after a size tell this table from any other, and a spreadsheet drops them. */
 const BcFormatReader bc_triton_csv = {
     "triton",
-    .signature = "\\A[A-Za-z_][^,\\n]*+,[^\\n]++\\n\\d++\\.0++,",
+    .signature = TABLE("\\d++[.,]0++"),
+    .signature_if_named = ANY_TABLE,
     .read = read_csv,
 };
 
@@ -107,7 +136,7 @@ const BcFormatReader bc_triton_csv = {
 static void read_plot(BcInput *input, const char *plot)
 {
     g_auto(GStrv) titles =
-        g_regex_split_simple(" {2,}+", g_strchug(bc_input_next_line(input)), G_REGEX_RAW, 0);
+        g_regex_split_simple(" {2,}+", g_strchug(bc_input_next_line(input)), 0, 0);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     guint columns = g_strv_length(titles);
 

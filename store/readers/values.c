@@ -28,7 +28,8 @@ static bool check_name(BcInput *input, const char *name)
     if (name && strlen(name) > BC_MAX_NAME_BYTES)
         bc_input_fail(input, "'%.40s...' is longer than the limit of %d bytes; shorten it", name,
                       BC_MAX_NAME_BYTES);
-    else if (name && !g_utf8_validate(name, -1, NULL))
+    else if (name &&
+             (!g_utf8_validate(name, -1, NULL) || (input->garbled && strstr(name, BC_GARBLED))))
         bc_input_fail(input, "'%s' is not UTF-8 text; save the file as UTF-8", name);
     return !input->error;
 }

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* Compiles one of our own patterns. It works on bytes, so a stray one in a log hides nothing. */
+/* Compiles one of our own patterns. */
 GRegex *bc_regex(const char *pattern);
 
 /* The whole match and then every group, "" where one took no part; NULL if @line does not match. */
