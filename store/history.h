@@ -52,3 +52,8 @@ const BcSeries *bc_history_find(const BcHistory *history, const BcCell *cell,
                                 const BcMeasure *measure);
 
 #define BC_CONTROL_SUITE "controls"
+
+static inline bool bc_is_control(const BcCell *cell)
+{
+    return g_strcmp0(cell->suite, BC_CONTROL_SUITE) == 0;
+}

@@ -116,3 +116,23 @@ bool bc_history_has_many_cells(const BcHistory *history)
             return true;
     return false;
 }
+
+const char *bc_day_text(gint64 seconds)
+{
+    g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(seconds);
+    g_autofree char *text = date ? g_date_time_format(date, "%F") : NULL;
+
+    return g_intern_string(text ? text : "");
+}
+
+size_t bc_series_outline(const BcSeries *series, double *values, size_t most)
+{
+    size_t total = series->points->len, n = MIN(total, most);
+    g_autofree double *all = g_new(double, total);
+
+    for (guint i = 0; i < total; i++)
+        all[i] = bc_series_point(series, i)->value;
+    for (size_t i = 0; i < n; i++)
+        values[i] = bc_median(all + i * total / n, (i + 1) * total / n - i * total / n);
+    return n;
+}

@@ -37,3 +37,9 @@ const char *bc_page_accept_command(BcPage *page, const char *benchmark, double c
 
 /* Whether a table of @history's series needs to name their cells. */
 bool bc_history_has_many_cells(const BcHistory *history);
+
+/* "2026-03-31" in UTC, interned. */
+const char *bc_day_text(gint64 seconds);
+
+/* Fills @values with at most @most that stand for the whole series, and returns their number. */
+size_t bc_series_outline(const BcSeries *series, double *values, size_t most);

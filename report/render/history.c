@@ -1,0 +1,232 @@
+#include "report/render/history.h"
+
+#include "report/render/chart.h"
+#include "report/render/series.h"
+
+#include <math.h>
+
+#define SPARKLINE_WIDTH 24
+#define LISTED_POINTS 10
+
+typedef struct {
+    const BcSeries *series;
+    BcTrend *trend;
+    const BcChange *chief; /* the worst open change, else the latest; or NULL */
+} Line;
+
+typedef struct {
+    BcChartMark mark;
+    const char *what, *change, *range;
+} Event;
+
+static const char *sign_of(const BcChange *change)
+{
+    if (change->status == BC_CHANGE_ACCEPTED)
+        return "✓";
+    return change->after > change->before ? "▲" : "▼";
+}
+
+static const char *commit_at(const BcTimeline *timeline, guint position)
+{
+    return bc_short_commit(timeline->history->commits->pdata[position]);
+}
+
+/* The commit behind a change, or the range that holds it. */
+static const char *range_of(BcPage *page, const BcTimeline *timeline, const BcChange *change)
+{
+    guint from = bc_series_point(change->series, change->from)->position;
+    guint to = bc_series_point(change->series, change->to)->position;
+
+    if (from + 1 == to && bc_timeline_stop(timeline, to)->adjacent)
+        return bc_page_name(page, commit_at(timeline, to));
+    return bc_page_name(page, bc_page_printf(page, "%s..%s", commit_at(timeline, from),
+                                             commit_at(timeline, to)));
+}
+
+static const char *what_of(BcPage *page, const BcChange *change)
+{
+    const char *text = bc_page_printf(page, "%s %s, %s", sign_of(change),
+                                      bc_change_kind_names[change->kind],
+                                      bc_change_status_names[change->status]);
+
+    return bc_page_tone(page, change->status == BC_CHANGE_OPEN ? BC_TONE_BAD : BC_TONE_PLAIN, text);
+}
+
+static int compare_events(gconstpointer a, gconstpointer b)
+{
+    return (int)((const Event *)a)->mark.position - (int)((const Event *)b)->mark.position;
+}
+
+static GArray *events_of(BcPage *page, const BcTimeline *timeline, const BcSeries *series,
+                         const BcTrend *trend)
+{
+    g_autoptr(GArray) software = bc_timeline_software(timeline, series);
+    GArray *events = g_array_new(false, false, sizeof(Event));
+
+    for (guint i = 0; i < trend->changes->len; i++) {
+        const BcChange *change = &g_array_index(trend->changes, BcChange, i);
+        const Event event = { { bc_series_point(series, change->to)->position, sign_of(change) },
+                              bc_page_printf(page, "%s%s%s", what_of(page, change),
+                                             change->reason ? ": " : "",
+                                             bc_page_prose(page, change->reason)),
+                              bc_page_change(page, change->change),
+                              range_of(page, timeline, change) };
+
+        g_array_append_val(events, event);
+    }
+    for (guint i = 0; i < software->len; i++) {
+        const BcSoftwareChange *change = &g_array_index(software, BcSoftwareChange, i);
+        const Event event = { { change->position, "◆" },
+                              bc_page_printf(page, "◆ %s %s to %s", bc_page_prose(page, change->fact),
+                                             bc_page_name(page, change->from),
+                                             bc_page_name(page, change->to)),
+                              "",
+                              bc_page_name(page, commit_at(timeline, change->position)) };
+
+        g_array_append_val(events, event);
+    }
+    g_array_sort(events, compare_events);
+    return events;
+}
+
+/* A table of dated commits, with @title between the commit and its subject. */
+static void start_table(BcPage *page, const char *title)
+{
+    bc_page_table(page);
+    bc_page_column(page, "Date", BC_ALIGN_LEFT);
+    bc_page_column(page, "Commit", BC_ALIGN_LEFT);
+    bc_page_column(page, title, BC_ALIGN_RIGHT);
+    bc_page_column(page, "What", BC_ALIGN_LEFT);
+    bc_page_column(page, "Subject", BC_ALIGN_LEFT);
+}
+
+static void add_dated_row(BcPage *page, const BcStop *stop, const char *commit, const char *figure,
+                          const char *what)
+{
+    bc_page_cell(page, bc_day_text(stop->time));
+    bc_page_cell(page, commit);
+    bc_page_cell(page, figure);
+    bc_page_cell(page, what);
+    bc_page_cell(page, bc_page_prose(page, stop->subject));
+}
+
+static void write_one(BcPage *page, const BcTimeline *timeline, const BcSeries *series)
+{
+    g_autoptr(BcTrend) trend = bc_timeline_trend(timeline, series);
+    g_autoptr(GArray) events = events_of(page, timeline, series, trend);
+    g_autoptr(GArray) marks = g_array_new(false, false, sizeof(BcChartMark));
+    guint n = series->points->len;
+
+    for (guint i = 0; i < events->len; i++)
+        g_array_append_val(marks, g_array_index(events, Event, i).mark);
+    bc_page_line(page, "%s in suite %s: %u %s, noise ±%s",
+                 bc_page_tone(page, BC_TONE_STRONG,
+                              bc_page_measure(page, &series->measure, series->measure.gated)),
+                 bc_page_name(page, bc_cell_label(&series->cell)), n, n == 1 ? "commit" : "commits",
+                 bc_page_percent(page, trend->noise));
+    if (n > 1)
+        bc_page_commands(page, bc_page_keep(page, bc_render_chart(timeline, series, marks)));
+
+    start_table(page, "Change");
+    for (guint i = 0; i < events->len; i++) {
+        const Event *event = &g_array_index(events, Event, i);
+
+        add_dated_row(page, bc_timeline_stop(timeline, event->mark.position), event->range,
+                      event->change, event->what);
+    }
+    start_table(page, "Value");
+    for (guint i = n - MIN(n, LISTED_POINTS); i < n; i++) {
+        const BcPoint *point = bc_series_point(series, i);
+
+        add_dated_row(page, bc_timeline_stop(timeline, point->position),
+                      bc_page_name(page, commit_at(timeline, point->position)),
+                      bc_page_value(page, point->value, series->measure.unit), "");
+    }
+}
+
+static double weight_of(const BcChange *change)
+{
+    if (!change)
+        return -1;
+    return change->status == BC_CHANGE_OPEN ? 1 + fmin(fabs(log1p(change->change)), 100) : 0;
+}
+
+static int compare_lines(gconstpointer a, gconstpointer b)
+{
+    double left = weight_of(((const Line *)a)->chief), right = weight_of(((const Line *)b)->chief);
+
+    return (left < right) - (left > right);
+}
+
+static void clear_line(gpointer line)
+{
+    bc_trend_free(((Line *)line)->trend);
+}
+
+static void write_line(BcPage *page, const BcTimeline *timeline, const Line *line, bool many_cells)
+{
+    const BcSeries *series = line->series;
+    g_autoptr(GArray) software = bc_timeline_software(timeline, series);
+    double outline[SPARKLINE_WIDTH];
+    size_t n = bc_series_outline(series, outline, SPARKLINE_WIDTH);
+
+    bc_page_cell(page, bc_page_measure(page, &series->measure, series->measure.gated));
+    bc_page_cell(page, many_cells ? bc_page_name(page, bc_cell_label(&series->cell)) : "");
+    bc_page_cell(page, bc_page_value(page, bc_series_last(series)->value, series->measure.unit));
+    bc_page_cell(page, bc_page_sparkline(page, outline, n));
+    bc_page_cell(page, line->chief ? bc_page_change(page, line->chief->change) : "");
+    bc_page_cell(page, line->chief ? bc_page_printf(page, "%s at %s", what_of(page, line->chief),
+                                                    range_of(page, timeline, line->chief))
+                                   : "");
+    bc_page_cell(page, software->len == 0
+                           ? ""
+                           : bc_page_printf(page, "◆ %s",
+                                            bc_page_prose(page, g_array_index(software, BcSoftwareChange,
+                                                                              software->len - 1).fact)));
+}
+
+static void write_many(BcPage *page, const BcTimeline *timeline, guint most)
+{
+    static const char *const titles[] = { "Benchmark", "Suite", "Latest", "Trend", "Change", "What", "Environment" };
+    const BcHistory *history = timeline->history;
+    g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
+    bool many_cells = false;
+
+    g_array_set_clear_func(lines, clear_line);
+    for (guint i = 0; i < history->series->len; i++) {
+        const BcSeries *series = history->series->pdata[i];
+        Line line = { series, bc_timeline_trend(timeline, series), NULL };
+
+        for (guint k = 0; k < line.trend->changes->len; k++) {
+            const BcChange *change = &g_array_index(line.trend->changes, BcChange, k);
+
+            if (weight_of(change) >= weight_of(line.chief))
+                line.chief = change;
+        }
+        many_cells |= !bc_cell_equal(&series->cell, history->series->pdata[0]);
+        g_array_append_val(lines, line);
+    }
+    g_array_sort(lines, compare_lines);
+
+    bc_page_line(page, "%u series over %u measured commits, %s to %s.", lines->len,
+                 history->commits->len, bc_day_text(bc_timeline_stop(timeline, 0)->time),
+                 bc_day_text(bc_timeline_stop(timeline, history->commits->len - 1)->time));
+    bc_page_table(page);
+    for (size_t i = 0; i < G_N_ELEMENTS(titles); i++)
+        bc_page_column(page, titles[i], i == 2 || i == 4 ? BC_ALIGN_RIGHT : BC_ALIGN_LEFT);
+    for (guint i = 0; i < MIN(lines->len, most); i++)
+        write_line(page, timeline, &g_array_index(lines, Line, i), many_cells);
+    if (lines->len > most)
+        bc_page_line(page, "And %u more. `benchctl history PATTERN` narrows it; one series gets a chart.",
+                     lines->len - most);
+}
+
+void bc_page_history(BcPage *page, const BcTimeline *timeline, guint most)
+{
+    GPtrArray *series = timeline->history->series;
+
+    if (series->len == 1)
+        write_one(page, timeline, series->pdata[0]);
+    else if (series->len > 1)
+        write_many(page, timeline, most);
+}
