@@ -1,2 +1,1 @@
 benchctl_module(report USES store)
-include(dashboard/Site.cmake)

@@ -16,6 +16,11 @@ typedef struct {
     GArray *points;    /* of BcPoint, oldest first; never empty */
 } BcSeries;
 
+static inline const BcPoint *bc_series_point(const BcSeries *series, guint index)
+{
+    return &g_array_index(series->points, BcPoint, index);
+}
+
 static inline BcPoint *bc_series_last(const BcSeries *series)
 {
     return &g_array_index(series->points, BcPoint, series->points->len - 1);

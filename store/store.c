@@ -27,10 +27,21 @@ static const char schema[] =
     "CREATE TABLE removed (id TEXT PRIMARY KEY) WITHOUT ROWID;"
     "CREATE TABLE unreadable (id TEXT PRIMARY KEY, remote TEXT, \"commit\" TEXT, cell TEXT,"
     "  message TEXT) WITHOUT ROWID;"
-    "CREATE TABLE failed_sync (message TEXT);"
-    "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
-                                                           "PRAGMA user_version = " G_STRINGIFY(
-                                                               FORMAT_VERSION) ";";
+    "CREATE TABLE failed_sync (message TEXT);";
+
+/* For other programs. Their names and columns stay, whatever becomes of the tables. */
+static const char views[] =
+    "CREATE VIEW runs AS SELECT id AS run, \"commit\" AS commit_id, suite, variant, testbed,"
+    "  datetime(started / 1000000, 'unixepoch') AS started, started / 1000000 AS unix_time,"
+    "  duration / 1e6 AS seconds, purpose, outcome, job, branch, pull_request,"
+    "  edits = '' AND NOT fork AND outcome != 'disturbed' AND purpose != 'tune' AS counts,"
+    "  environment FROM record;"
+    "CREATE VIEW results AS SELECT runs.run, commit_id, runs.started, unix_time,"
+    "  runs.pull_request, counts, series.suite, series.variant, series.testbed, benchmark, metric,"
+    "  unit, better, gated, revision, value,"
+    "  CASE status WHEN 0 THEN 'ok' WHEN 1 THEN 'skipped' ELSE 'failed' END AS status, note"
+    "  FROM runs JOIN record ON record.id = runs.run JOIN result ON result.record = record.key"
+    "  JOIN series ON series.key = result.series;";
 
 static void finalize(gpointer statement)
 {
@@ -91,11 +102,14 @@ static bool check_format(BcStore *store, bool *blank, GError **error)
 static bool create_tables(BcStore *store, GError **error)
 {
     g_autoptr(BcTransaction) transaction = bc_db_begin(store, BC_STORE_WRITE, error);
+    g_autofree char *sql =
+        g_strdup_printf("%s%s PRAGMA application_id = %d; PRAGMA user_version = %d;", schema, views,
+                        APPLICATION_ID, FORMAT_VERSION);
     bool blank;
 
     /* Another process may have been first. */
     return transaction && check_format(store, &blank, error) &&
-           (!blank || bc_db_exec(store, schema, error)) && bc_db_commit(&transaction, error);
+           (!blank || bc_db_exec(store, sql, error)) && bc_db_commit(&transaction, error);
 }
 
 BcStore *bc_store_open(const char *path, BcStoreMode mode, GError **error)

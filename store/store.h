@@ -31,3 +31,8 @@ GPtrArray *bc_store_load(BcStore *store, const char *commit, GError **error);
 
 /* The commits that have a record, interned, in the order of arrival. */
 GPtrArray *bc_store_commits(BcStore *store, GError **error);
+
+bool bc_store_has_benchmark(BcStore *store, const char *name, bool *found, GError **error);
+
+/* Whether any result of @commit has samples beyond its value. */
+bool bc_store_has_samples(BcStore *store, const char *commit, bool *found, GError **error);

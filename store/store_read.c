@@ -96,3 +96,30 @@ GPtrArray *bc_store_commits(BcStore *store, GError **error)
         g_ptr_array_add(commits, (gpointer)bc_db_text(query, 0));
     return bc_db_finished(store, step, error) ? g_steal_pointer(&commits) : NULL;
 }
+
+static bool has_row(BcStore *store, const char *sql, const char *text, bool *found, GError **error)
+{
+    g_autoptr(BcQuery) query = bc_db_query(store, sql, error);
+
+    if (!query)
+        return false;
+    bc_db_bind_text(query, 1, text);
+
+    int step = sqlite3_step(query);
+
+    *found = step == SQLITE_ROW;
+    return *found || bc_db_finished(store, step, error);
+}
+
+bool bc_store_has_benchmark(BcStore *store, const char *name, bool *found, GError **error)
+{
+    return has_row(store, "SELECT 1 FROM series WHERE benchmark = ?", name, found, error);
+}
+
+bool bc_store_has_samples(BcStore *store, const char *commit, bool *found, GError **error)
+{
+    return has_row(store,
+                   "SELECT 1 FROM record JOIN sample ON sample.record = record.key"
+                   " WHERE \"commit\" = ?",
+                   commit, found, error);
+}

@@ -34,6 +34,8 @@ static BcExit run_history(BcApp *app, const void *data, char **arguments, GError
         bc_write_history(timeline, format, bc_print);
         return BC_EXIT_OK;
     }
+    if (!bc_query_trends(app, timeline, error))
+        return BC_EXIT_ERROR;
 
     g_autoptr(BcPage) page = bc_page_new(app->style);
 

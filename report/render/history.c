@@ -10,7 +10,6 @@
 
 typedef struct {
     const BcSeries *series;
-    BcTrend *trend;
     const BcChange *chief; /* the worst open change, else the latest; or NULL */
 } Line;
 
@@ -112,7 +111,7 @@ static void add_dated_row(BcPage *page, const BcStop *stop, const char *commit, 
 
 static void write_one(BcPage *page, const BcTimeline *timeline, const BcSeries *series)
 {
-    g_autoptr(BcTrend) trend = bc_timeline_trend(timeline, series);
+    const BcTrend *trend = timeline->trends->pdata[0];
     g_autoptr(GArray) events = events_of(page, timeline, series, trend);
     g_autoptr(GArray) marks = g_array_new(false, false, sizeof(BcChartMark));
     guint n = series->points->len;
@@ -158,11 +157,6 @@ static int compare_lines(gconstpointer a, gconstpointer b)
     return (left < right) - (left > right);
 }
 
-static void clear_line(gpointer line)
-{
-    bc_trend_free(((Line *)line)->trend);
-}
-
 static void write_line(BcPage *page, const BcTimeline *timeline, const Line *line, bool many_cells)
 {
     const BcSeries *series = line->series;
@@ -190,20 +184,18 @@ static void write_many(BcPage *page, const BcTimeline *timeline, guint most)
     static const char *const titles[] = { "Benchmark", "Suite", "Latest", "Trend", "Change", "What", "Environment" };
     const BcHistory *history = timeline->history;
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
-    bool many_cells = false;
+    bool many_cells = bc_history_has_many_cells(history);
 
-    g_array_set_clear_func(lines, clear_line);
     for (guint i = 0; i < history->series->len; i++) {
-        const BcSeries *series = history->series->pdata[i];
-        Line line = { series, bc_timeline_trend(timeline, series), NULL };
+        const BcTrend *trend = timeline->trends->pdata[i];
+        Line line = { history->series->pdata[i], NULL };
 
-        for (guint k = 0; k < line.trend->changes->len; k++) {
-            const BcChange *change = &g_array_index(line.trend->changes, BcChange, k);
+        for (guint k = 0; k < trend->changes->len; k++) {
+            const BcChange *change = &g_array_index(trend->changes, BcChange, k);
 
             if (weight_of(change) >= weight_of(line.chief))
                 line.chief = change;
         }
-        many_cells |= !bc_cell_equal(&series->cell, history->series->pdata[0]);
         g_array_append_val(lines, line);
     }
     g_array_sort(lines, compare_lines);

@@ -4,24 +4,19 @@
 #include <math.h>
 #include <stdbool.h>
 
-typedef struct {
-    const char *unit;
-    double smallest, step;
-    const char *names[8];
-} Scale;
-
-static const Scale scales[] = {
+const BcMultiples bc_multiples[] = {
     { "s", 1e-12, 1000, { "ps", "ns", "µs", "ms", "s" } },
     { "B", 1, 1024, { "B", "KiB", "MiB", "GiB", "TiB" } },
     { "B/s", 1, 1000, { "B/s", "kB/s", "MB/s", "GB/s" } },
     { "1/s", 1, 1000, { "/s", "k/s", "M/s", "G/s", "T/s" } },
     { "FLOP/s", 1, 1000, { "FLOP/s", "kFLOP/s", "MFLOP/s", "GFLOP/s", "TFLOP/s", "PFLOP/s" } },
     { "J", 1e-9, 1000, { "nJ", "µJ", "mJ", "J", "kJ" } },
+    { 0 },
 };
 
 static const char *rescale(double *value, const char *unit)
 {
-    for (const Scale *scale = scales; scale < scales + G_N_ELEMENTS(scales); scale++) {
+    for (const BcMultiples *scale = bc_multiples; scale->unit; scale++) {
         if (*value == 0 || g_strcmp0(scale->unit, unit) != 0)
             continue;
 

@@ -1,0 +1,258 @@
+#include "orchestrator/history/query.h"
+
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/accepted.h"
+#include "orchestrator/gate/subject.h"
+#include "orchestrator/git/ancestry.h"
+#include "orchestrator/git/fetch.h"
+
+#include <string.h>
+
+#define DAY_SECONDS ((gint64)24 * 60 * 60)
+
+const BcOption bc_query_options[] = {
+    { "suite", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, suite), "PATTERN",
+      "Only these suites" },
+    { "variant", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, variant), "PATTERN",
+      "Only variants whose name holds this" },
+    { "testbed", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, testbed), "PATTERN",
+      "Only testbeds whose name holds this" },
+    { "metric", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, metric), "PATTERN",
+      "Only these metrics" },
+    { "range", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, range), "A..B",
+      "Only commits after A, up to B" },
+    { "since", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, since), "DATE",
+      "Only commits from this day on: 2026-03-31, or 30d, 6w or 1y ago" },
+    { "until", G_OPTION_ARG_STRING, offsetof(BcQueryOptions, until), "DATE",
+      "Only commits up to this day" },
+    { "last", G_OPTION_ARG_INT, offsetof(BcQueryOptions, last), "N",
+      "Only the last N measured commits" },
+    { 0 },
+};
+
+typedef struct {
+    const char *id;
+    const char *parent;
+    BcStop stop;
+} Stop;
+
+typedef struct {
+    BcRepo *repo;
+    BcStore *store;
+    GHashTable *unplaced; /* stored commits that are not among the stops yet */
+    GArray *stops;        /* of Stop, newest first */
+    gint64 since, until;
+    guint last;
+} Line;
+
+typedef struct {
+    const BcPolicy *policy;
+    BcSelector selector;
+    bool gated_only;
+} Choice;
+
+/* @day_offset moves a whole day to the moment of it that is meant. */
+static bool parse_date(const char *text, gint64 day_offset, gint64 *seconds, GError **error)
+{
+    static const char units[] = "dwy";
+    static const int days[] = { 1, 7, 365 };
+    g_autoptr(GTimeZone) zone = text ? g_time_zone_new_local() : NULL;
+    char *unit;
+
+    if (!text)
+        return true;
+
+    guint64 count = g_ascii_strtoull(text, &unit, 10);
+
+    if (unit != text && count < G_MAXUINT16 && strlen(unit) == 1 && strchr(units, *unit)) {
+        *seconds = g_get_real_time() / G_USEC_PER_SEC -
+                   (gint64)count * days[strchr(units, *unit) - units] * DAY_SECONDS;
+        return true;
+    }
+
+    bool whole_day = !strchr(text, ':');
+    g_autofree char *moment = g_strconcat(text, whole_day ? "T00:00:00" : "", NULL);
+    g_autoptr(GDateTime) date = g_date_time_new_from_iso8601(moment, zone);
+
+    if (!date)
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "'%s' is not a date; write 2026-03-31, 2026-03-31T12:00:00, or 30d", text);
+    *seconds = g_date_time_to_unix(date) + (whole_day ? day_offset : 0);
+    return true;
+}
+
+static void add_stop(Line *line, guint at, const Stop *stop)
+{
+    if (stop->stop.time >= line->since && stop->stop.time <= line->until)
+        g_array_insert_vals(line->stops, at, stop, 1);
+}
+
+static void walk_line(Line *line, const char *commit, const char *end)
+{
+    BcCommit described;
+
+    for (; commit && commit != end && g_hash_table_size(line->unplaced) > 0 &&
+           line->stops->len < line->last;
+         commit = described.first_parent) {
+        /* A shallow clone shows what it can when the rest cannot be fetched. */
+        if (!bc_repo_describe(line->repo, commit, &described) &&
+            !(bc_fetch_ancestry(line->repo, commit, G_MAXINT32, NULL) &&
+              bc_repo_describe(line->repo, commit, &described)))
+            return;
+        if (g_hash_table_remove(line->unplaced, commit))
+            add_stop(line, line->stops->len,
+                     &(Stop){ commit,
+                              described.first_parent,
+                              { described.subject, described.time, false } });
+    }
+}
+
+static bool place_by_date(Line *line, const char *commit, GError **error)
+{
+    BcCommit described;
+
+    if (line->repo && bc_repo_describe(line->repo, commit, &described))
+        return true;
+
+    g_autoptr(GPtrArray) records = bc_store_list(line->store, commit, error);
+    const BcRecord *record = records && records->len > 0 ? records->pdata[0] : NULL;
+
+    if (!record || record->origin.pull_request || (line->repo && !record->imported))
+        return records != NULL;
+
+    const Stop stop = { commit, NULL, { .time = record->started / G_USEC_PER_SEC } };
+    guint at = 0;
+
+    while (at < line->stops->len && g_array_index(line->stops, Stop, at).stop.time > stop.stop.time)
+        at++;
+    add_stop(line, at, &stop);
+    return true;
+}
+
+static bool walk_range(BcApp *app, Line *line, const char *range, GError **error)
+{
+    g_auto(GStrv) ends = g_strsplit(range ? range : "", "..", 2);
+    const char *from = ends[0] && ends[1] ? bc_intern(ends[0]) : NULL;
+    const char *to = ends[0] ? bc_intern(ends[ends[1] ? 1 : 0]) : NULL;
+    const char *end = NULL;
+
+    if (!line->repo)
+        return !range || BC_FAIL(error, BC_ERROR_USAGE, "--range needs a Git repository");
+    to = bc_repo_resolve(line->repo,
+                         to                   ? to
+                         : app->commit_option ? app->commit_option
+                                              : "HEAD",
+                         error);
+    if (!to || (from && !(from = bc_repo_resolve(line->repo, from, error))))
+        return false;
+    if (from)
+        bc_ancestry_merge_base(line->repo, from, to, &end);
+    walk_line(line, to, end);
+    return true;
+}
+
+static bool find_stops(BcApp *app, const BcQueryOptions *options, Line *line, GError **error)
+{
+    g_autoptr(GPtrArray) stored = bc_store_commits(line->store, error);
+
+    for (guint i = 0; stored && i < stored->len; i++)
+        g_hash_table_add(line->unplaced, stored->pdata[i]);
+    if (!stored || !parse_date(options->since, 0, &line->since, error) ||
+        !parse_date(options->until, DAY_SECONDS - 1, &line->until, error) ||
+        !bc_subject_repo(app, &line->repo, error) || !walk_range(app, line, options->range, error))
+        return false;
+
+    bool full = line->stops->len >= line->last;
+
+    for (guint i = 0; i < stored->len && !options->range && !full; i++)
+        if (g_hash_table_contains(line->unplaced, stored->pdata[i]) &&
+            !place_by_date(line, stored->pdata[i], error))
+            return false;
+    g_array_set_size(line->stops, MIN(line->stops->len, line->last));
+    return true;
+}
+
+/* Text without * or ? may be any part of a name. */
+static const char *anywhere(const char *text)
+{
+    g_autofree char *pattern =
+        text && !strpbrk(text, "*?") ? g_strconcat("*", text, "*", NULL) : NULL;
+
+    return bc_intern(pattern ? pattern : text);
+}
+
+static bool is_chosen(BcCell *cell, BcMeasure *measure, gconstpointer data)
+{
+    const Choice *choice = data;
+
+    bc_policy_rename(choice->policy, cell, measure);
+    if (!bc_selector_matches(&choice->selector, cell, measure))
+        return false;
+    bc_policy_apply(choice->policy, cell, measure);
+    if (!choice->gated_only)
+        return true;
+    return measure->gated &&
+           (choice->selector.suite || !bc_is_control(cell));
+}
+
+static bool choose(BcApp *app, BcStore *store, const BcQueryOptions *options, const char *pattern,
+                   Choice *choice, GError **error)
+{
+    bool is_name = false;
+
+    *choice = (Choice){ bc_app_policy(app, error),
+                        .gated_only = options->gated_only && !options->metric };
+    if (!choice->policy || (pattern && !bc_store_has_benchmark(store, pattern, &is_name, error)))
+        return false;
+    choice->selector =
+        (BcSelector){ bc_intern(options->suite), anywhere(options->variant),
+                      anywhere(options->testbed), is_name ? bc_intern(pattern) : anywhere(pattern),
+                      bc_intern(options->metric) };
+    return true;
+}
+
+BcTimeline *bc_query_timeline(BcApp *app, const BcQueryOptions *options, const char *pattern,
+                              GError **error)
+{
+    g_autoptr(GHashTable) unplaced = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) stops = g_array_new(false, false, sizeof(Stop));
+    g_autoptr(GPtrArray) commits = g_ptr_array_new();
+    g_autoptr(BcTimeline) timeline = g_new0(BcTimeline, 1);
+    Line line = { NULL,
+                  bc_app_store(app, BC_STORE_READ, error),
+                  unplaced,
+                  stops,
+                  G_MININT64,
+                  G_MAXINT64,
+                  options->last > 0 ? (guint)options->last : G_MAXUINT };
+    const char *before = NULL;
+    Choice choice;
+
+    timeline->stops = g_array_new(false, false, sizeof(BcStop));
+    if (!line.store || !choose(app, line.store, options, pattern, &choice, error) ||
+        !find_stops(app, options, &line, error))
+        return NULL;
+    for (guint i = stops->len; i-- > 0;) {
+        Stop *stop = &g_array_index(stops, Stop, i);
+
+        stop->stop.adjacent = before && before == stop->parent;
+        before = stop->id;
+        g_ptr_array_add(commits, (gpointer)stop->id);
+        g_array_append_val(timeline->stops, stop->stop);
+    }
+    timeline->history = bc_history_load(line.store, commits, is_chosen, &choice, error);
+    return timeline->history ? g_steal_pointer(&timeline) : NULL;
+}
+
+bool bc_query_trends(BcApp *app, BcTimeline *timeline, GError **error)
+{
+    GPtrArray *series = timeline->history->series;
+    g_autoptr(BcProgress) progress = bc_progress_new("Finding steps", series->len);
+
+    timeline->trends = g_ptr_array_new_with_free_func((GDestroyNotify)bc_trend_free);
+    for (guint i = 0; i < series->len; i++) {
+        bc_progress_update(progress, i, NULL);
+        g_ptr_array_add(timeline->trends, bc_trend_new(series->pdata[i]));
+    }
+    return bc_accept_changes(app, timeline->history, timeline->trends, error);
+}
