@@ -5,7 +5,9 @@ libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev li
     libarchive-dev zlib1g-dev libvulkan-dev)
 for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
-for_tests=(python3-pytest python3-pytest-xdist mesa-vulkan-drivers vulkan-validationlayers
+for_tests=(python3-pytest python3-pytest-xdist libbenchmark-dev catch2 hyperfine
+    python3-pytest-benchmark python3-jsonschema python3-yaml
+    mesa-vulkan-drivers vulkan-validationlayers
     cmark-gfm valgrind groff-base zsh)
 for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
 for_slow_tests=(clang-14 libclang-rt-14-dev patchelf rsync zip "${for_hip[@]}")

@@ -5,8 +5,6 @@
 
 #include <string.h>
 
-#define TAIL_LINES 20
-
 static void clear_program(gpointer data)
 {
     BcProgram *program = data;
@@ -216,18 +214,6 @@ char *bc_bench_log(const BcBench *bench, const char *step)
     /* Artifact stores refuse more characters than file systems do. */
     g_strcanon(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-=,", '_');
     return g_build_filename(bench->logs, name, NULL);
-}
-
-void bc_show_tail(const BcFinished *finished, const char *log)
-{
-    g_autofree char *tail = g_strchomp(g_strdup(finished->tail));
-    g_auto(GStrv) lines = g_strsplit(tail, "\n", -1);
-    guint n = g_strv_length(lines);
-
-    for (guint i = n > TAIL_LINES ? n - TAIL_LINES : 0; i < n; i++)
-        bc_say("  | %.400s", g_strchomp(lines[i]));
-    if (n > 0 && log)
-        bc_say("  The log is %s", log);
 }
 
 bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error)

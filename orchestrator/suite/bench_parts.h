@@ -40,9 +40,6 @@ BcFinished *bc_bench_shell(const BcBench *bench, const char *command, char **arg
 /* The file for the log of @step; free it with g_free. */
 char *bc_bench_log(const BcBench *bench, const char *step);
 
-/* Shows the end of a step that went wrong. */
-void bc_show_tail(const BcFinished *finished, const char *log);
-
 /* Runs one step of a build, and makes its failure the bench's obstacle. */
 bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error);
 

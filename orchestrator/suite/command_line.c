@@ -98,10 +98,28 @@ const char *bc_command_name(const char *command)
     return g_intern_string(name);
 }
 
+static gboolean add_variable(const GMatchInfo *match, GString *text, gpointer environment)
+{
+    g_autofree char *name = g_match_info_fetch(match, 1);
+    const char *value = g_environ_getenv(environment, name);
+
+    g_string_append(text, value ? value : "");
+    return FALSE;
+}
+
+char *bc_expand_variables(const char *word, char **environment)
+{
+    g_autoptr(GRegex) variable = g_regex_new("\\$(?|(\\w+)|\\{(\\w+)\\})", G_REGEX_RAW, 0, NULL);
+
+    return g_regex_replace_eval(variable, word, -1, 0, 0, add_variable, environment, NULL);
+}
+
 char *bc_command_line_program(const BcCommandLine *line, const char *folder, char **environment)
 {
-    const char *word = line->words[0], *path = g_environ_getenv(environment, "PATH");
-    g_autofree char *base = g_canonicalize_filename(line->folder, folder);
+    const char *path = g_environ_getenv(environment, "PATH");
+    g_autofree char *word = bc_expand_variables(line->words[0], environment);
+    g_autofree char *below = bc_expand_variables(line->folder, environment);
+    g_autofree char *base = g_canonicalize_filename(below, folder);
     g_auto(GStrv) folders = g_strsplit(strchr(word, '/') || !path ? "." : path, ":", -1);
 
     for (char **each = folders; *each; each++) {

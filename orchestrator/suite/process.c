@@ -1,5 +1,6 @@
 #include "orchestrator/suite/process.h"
 
+#include "orchestrator/cli/console.h"
 #include "store/limits.h"
 
 #include <errno.h>
@@ -15,6 +16,7 @@
 
 #define LOG_HEAD_BYTES (4 * BC_MIB)
 #define TAIL_BYTES ((size_t)64 * 1024)
+#define TAIL_LINES 20
 #define TICK_MS 100
 #define GRACE_US G_USEC_PER_SEC /* for a program to stop, and for its helpers to finish writing */
 
@@ -268,6 +270,18 @@ char *bc_finished_describe(const BcFinished *finished)
     default:
         return g_strdup("was interrupted");
     }
+}
+
+void bc_show_tail(const BcFinished *finished, const char *log)
+{
+    g_autofree char *tail = g_strchomp(g_strdup(finished->tail));
+    g_auto(GStrv) lines = g_strsplit(tail, "\n", -1);
+    guint n = g_strv_length(lines);
+
+    for (guint i = n > TAIL_LINES ? n - TAIL_LINES : 0; i < n; i++)
+        bc_say("  | %.400s", g_strchomp(lines[i]));
+    if (n > 0 && log)
+        bc_say("  The log is %s", log);
 }
 
 bool bc_process_pause(double seconds)

@@ -42,6 +42,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcFinished, bc_finished_free)
 /* How it ended, to follow its name: "exited with status 2". Free it with g_free. */
 char *bc_finished_describe(const BcFinished *finished);
 
+/* Shows its last lines, and where the @log (may be NULL) is. */
+void bc_show_tail(const BcFinished *finished, const char *log);
+
 /* Sleeps, and returns false if benchctl is told to stop meanwhile. */
 bool bc_process_pause(double seconds);
 

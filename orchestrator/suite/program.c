@@ -61,7 +61,7 @@ static char *find_in_arguments(const char *pattern, const char *arguments)
 }
 
 /* What the command already tells its harness is left as it is. */
-static void adapt_to_command(BcProgram *program, const BcCommandLine *line)
+static void adapt_to_command(BcProgram *program, const BcCommandLine *line, char **environment)
 {
     BcHarness *harness = &program->harness;
     bool through_cargo = g_str_has_suffix(line->words[0], "cargo") && harness->variable;
@@ -82,7 +82,10 @@ static void adapt_to_command(BcProgram *program, const BcCommandLine *line)
         bc_words_add(lead, harness->always, NULL, NULL);
     program->lead = g_strv_builder_end(lead);
     if (output) {
-        program->own_output = g_build_filename(*output == '/' ? "/" : line->folder, output, NULL);
+        g_autofree char *file = bc_expand_variables(output, environment);
+        g_autofree char *folder = bc_expand_variables(line->folder, environment);
+
+        program->own_output = g_build_filename(*file == '/' ? "/" : folder, file, NULL);
         harness->output = NULL;
     }
     if (choice)
@@ -109,7 +112,7 @@ static bool learn_harness(const Call *call, GError **error)
             harness = bc_harness_named("none");
     }
     program->harness = *harness;
-    adapt_to_command(program, &line);
+    adapt_to_command(program, &line, bench->environment);
     if (spec->list) {
         program->harness.list = spec->list;
         program->harness.listed = "^(.+)$";
@@ -205,9 +208,10 @@ static bool run_once(Call *call, char **choice, GError **error)
         return false;
 
     g_autofree char *file = g_build_filename(scratch->path, "results.json", NULL);
-    char *own[] = { call->program->own_output, NULL }, *ours[] = { scratch->path, NULL };
-    char **results = bench->spec->results ? bench->spec->results : *own ? own : ours;
-    g_autoptr(BcFreshness) freshness = bc_freshness_new(bench->folder, results);
+    char *own[] = { call->program->own_output, NULL }, *all[] = { (char[]){ "." }, NULL };
+    char **named = bench->spec->results ? bench->spec->results : *own ? own : NULL;
+    g_autoptr(BcFreshness) freshness =
+        named ? bc_freshness_new(bench->folder, named) : bc_freshness_new(scratch->path, all);
     g_auto(GStrv) environment = g_strdupv(bench->environment);
 
     if (harness->variable)

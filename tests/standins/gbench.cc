@@ -1,0 +1,34 @@
+// Benchmarks with fixed times and awkward names, on the real Google Benchmark library.
+#include <benchmark/benchmark.h>
+#include <cstdlib>
+#include <fstream>
+
+static void add(const std::string &name, double seconds)
+{
+    auto run = [=](benchmark::State &state) {
+        if (std::getenv("STUBS"))
+            state.SkipWithError("Disabled: no GPU");
+        if (std::getenv("CRASH_AT") && name == std::getenv("CRASH_AT"))
+            std::abort();
+        for (auto _ : state)
+            state.SetIterationTime(seconds);
+    };
+    benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Iterations(1);
+}
+
+int main(int argc, char **argv)
+{
+    if (const char *calls = std::getenv("CALLS"))
+        for (int i = 1; i < argc; i++)
+            std::ofstream(calls, std::ios::app) << argv[i] << '\n';
+    add("copy", 1.23456789e-3);
+    add("copy2", 2e-3);
+    add("sum<float[4], a+b>(x|y){2}$^\\", 3e-3);
+    add("it's a \"scan\"", 4e-3);
+    for (int i = 0; std::getenv("MANY") && i < 1500; i++)
+        add("one_of_many/" + std::to_string(i), 1e-3);
+    benchmark::Initialize(&argc, argv);
+    benchmark::AddCustomContext("size", std::getenv("SIZE") ? std::getenv("SIZE") : "1");
+    benchmark::AddCustomContext("trials", "5");
+    benchmark::RunSpecifiedBenchmarks();
+}
