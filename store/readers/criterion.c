@@ -11,12 +11,11 @@
 static void add_batches(BcInput *input, BcValue value, const cJSON *counts, const cJSON *times)
 {
     const cJSON *count = counts ? counts->child : NULL, *time = times ? times->child : NULL;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
 
-    value.basis = BC_BASIS_SAMPLES;
-    for (; count && time; count = count->next, time = time->next) {
-        value.value = bc_item_number(time) / bc_item_number(count);
-        bc_input_add(input, value);
-    }
+    for (; count && time; count = count->next, time = time->next)
+        g_array_append_vals(samples, &(double){ bc_item_number(time) / bc_item_number(count) }, 1);
+    bc_input_add_all(input, value, samples);
 }
 
 static void read_message(BcInput *input, const cJSON *message, G_GNUC_UNUSED void *data)

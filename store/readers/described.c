@@ -159,7 +159,7 @@ const BcFormatReader bc_babelstream_csv = {
 
 const BcFormatReader bc_nccl_tests = {
     "nccl-tests",
-    .signature = "# ++size ++count .*algbw ++busbw|# nThread \\d++ nGpus",
+    .signature = "# ++size ++count [^#\\n]*algbw ++busbw|# nThread \\d++ nGpus",
     .layouts = LAYOUTS({
         .heading = "# Collective test starting: (?<collective>\\w+?)(?:_perf)?$"
                    "|# ++Rank ++0 [^[]*+\\[[^]]*+\\] (?<device>.+)",

@@ -311,14 +311,14 @@ void bc_item_append(GString *text, const cJSON *item)
 
 BcResult *bc_input_add_samples(BcInput *input, BcValue value, const cJSON *array)
 {
-    BcResult *result = NULL;
+    if (!cJSON_IsArray(array))
+        return NULL;
 
-    value.basis = BC_BASIS_SAMPLES;
-    for (const cJSON *item = cJSON_IsArray(array) ? array->child : NULL; item; item = item->next) {
-        value.value = bc_item_number(item);
-        result = bc_input_add(input, value);
-    }
-    return result;
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
+
+    for (const cJSON *item = array->child; item; item = item->next)
+        g_array_append_vals(samples, &(double){ bc_item_number(item) }, 1);
+    return bc_input_add_all(input, value, samples);
 }
 
 char *bc_input_identity(BcInput *input, const cJSON *context)

@@ -1,6 +1,7 @@
 /* Go's benchmark format. */
 #include "store/readers/formats.h"
 
+#include "store/limits.h"
 #include "store/readers/number.h"
 
 #include <string.h>
@@ -71,7 +72,7 @@ static void read_text(BcInput *input)
                                                                       : BC_STATUS_SKIPPED });
         } else if (g_str_equal(word, "pkg:")) {
             g_free(package);
-            package = g_strdup(g_strstrip(line));
+            package = g_strndup(g_strstrip(line), BC_MAX_NAME_BYTES);
         } else if (g_str_equal(word, "FAIL") ||
                    (g_str_equal(word, "panic:") && *input->at == 'p')) {
             bc_input_crashed(input);

@@ -80,6 +80,9 @@ typedef struct {
 /* Adds a value, a failure or a skip. Returns its result, or NULL if it was not kept. */
 BcResult *bc_input_add(BcInput *input, BcValue value);
 
+/* Adds @samples (of double) under the names and unit of @value. NULL also if there are none. */
+BcResult *bc_input_add_all(BcInput *input, BcValue value, const GArray *samples);
+
 /* Warns if @metric of @benchmark has a value already, for formats that mark their repetitions. */
 void bc_input_expect_new(BcInput *input, const char *benchmark, const char *metric);
 

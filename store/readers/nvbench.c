@@ -117,14 +117,16 @@ static void add_side_file(BcInput *input, BcValue value, const char *written)
         return;
     }
     input->side_bytes_left -= size;
-    value.basis = BC_BASIS_SAMPLES;
+
+    g_autoptr(GArray) samples = g_array_new(false, false, sizeof(double));
+
     for (size_t at = 0; at + sizeof(float) <= size; at += sizeof(float)) {
         float seconds;
 
         memcpy(&seconds, bytes + at, sizeof seconds);
-        value.value = seconds;
-        bc_input_add(input, value);
+        g_array_append_vals(samples, &(double){ seconds }, 1);
     }
+    bc_input_add_all(input, value, samples);
 }
 
 static void read_summaries(BcInput *input, const char *name, const cJSON *summaries)
@@ -161,10 +163,11 @@ static const char *item_text(const cJSON *item)
 static void read_benchmark(BcInput *input, const cJSON *benchmark, void *data)
 {
     Cards *cards = data;
+    const char *family = bc_member_text(benchmark, "name");
     const cJSON *states = bc_member(benchmark, "states"), *state;
 
     cJSON_ArrayForEach (state, states) {
-        g_autoptr(GString) name = g_string_new(bc_member_text(benchmark, "name"));
+        g_autoptr(GString) name = g_string_new(family);
         const char *id = item_text(bc_member(state, "device"));
         const char *axes =
             state->string

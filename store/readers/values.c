@@ -226,6 +226,26 @@ BcResult *bc_input_add(BcInput *input, BcValue value)
     return result;
 }
 
+BcResult *bc_input_add_all(BcInput *input, BcValue value, const GArray *samples)
+{
+    const BcUnit *unit = find_unit(input, value.unit);
+    BcResult *result = NULL;
+
+    value.basis = BC_BASIS_SAMPLES;
+    for (guint i = 0;
+         i < samples->len && !input->error && (!result || result->status == BC_STATUS_OK); i++) {
+        value.value = g_array_index(samples, double, i);
+
+        double number = bc_unit_to_base(unit, value.value);
+
+        if (result && isfinite(number) && !input->options->matches)
+            bc_result_add_sample(result, number);
+        else
+            result = bc_input_add(input, value);
+    }
+    return result;
+}
+
 void bc_input_expect_new(BcInput *input, const char *benchmark, const char *metric)
 {
     const BcResult *result =
