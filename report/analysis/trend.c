@@ -27,7 +27,7 @@ static double *values_of(const BcSeries *series)
     double *values = g_new(double, series->points->len);
 
     for (guint i = 0; i < series->points->len; i++)
-        values[i] = g_array_index(series->points, BcPoint, i).value;
+        values[i] = bc_series_point(series, i)->value;
     return values;
 }
 
@@ -144,6 +144,7 @@ BcTrend *bc_trend_new(const BcSeries *series)
     Analysis a = { .series = series, .values = values, .costs = costs, .n = series->points->len };
     double reference = 1;
 
+    trend->series = series;
     a.changes = trend->changes = g_array_new(false, false, sizeof(BcChange));
     for (guint i = 0; i < a.n; i++)
         reference = values[i] != 0 ? values[i] : reference;
@@ -177,5 +178,5 @@ double *bc_trend_levels(const BcTrend *trend, const BcSeries *series)
 
 const char *bc_change_commit(const BcHistory *history, const BcChange *change, guint point)
 {
-    return history->commits->pdata[g_array_index(change->series->points, BcPoint, point).position];
+    return history->commits->pdata[bc_series_point(change->series, point)->position];
 }

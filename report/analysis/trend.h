@@ -33,6 +33,7 @@ typedef struct {
 const char *bc_change_commit(const BcHistory *history, const BcChange *change, guint point);
 
 typedef struct {
+    const BcSeries *series;
     GArray *changes; /* of BcChange, oldest first */
     /* Nine in ten recent points lie between these multiples of their level: the noise band. */
     double low, high;

@@ -1,0 +1,80 @@
+#include "report/render/backtest.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/gate/gate.h"
+#include "orchestrator/history/query.h"
+
+#define USUAL_COMMITS 100
+
+/* Runs the real gate, so that repeated runs, software changes and acceptances all count. */
+static bool replay(BcApp *app, BcBacktest *backtest, guint position, GError **error)
+{
+    GPtrArray *commits = backtest->history->commits;
+    const BcSubject subject = { .commit = commits->pdata[position] };
+    BcCommit described = { .first_parent = position > 0 ? commits->pdata[position - 1] : NULL };
+    BcRepo *repo;
+
+    if (!bc_subject_repo(app, &repo, error))
+        return false;
+    if (repo && !bc_repo_describe(repo, subject.commit, &described))
+        return true; /* imported, with no ancestry here */
+
+    g_autoptr(BcComparison) comparison = bc_gate_compare(app, &(BcGateOptions){ .partial = true },
+                                                         &subject, described.first_parent, error);
+
+    if (comparison)
+        bc_backtest_add(backtest, position, comparison);
+    return comparison != NULL;
+}
+
+static bool replay_all(BcApp *app, BcBacktest *backtest, GError **error)
+{
+    guint n = backtest->history->commits->len;
+    g_autoptr(BcProgress) progress = bc_progress_new("Replaying commits", n);
+
+    for (guint done = 0; done < n; done++) {
+        bc_progress_update(progress, done, NULL);
+        if (!replay(app, backtest, n - 1 - done, error))
+            return false;
+    }
+    return true;
+}
+
+static BcExit run_backtest(BcApp *app, const void *options, char **arguments, GError **error)
+{
+    BcQueryOptions query = *(const BcQueryOptions *)options;
+
+    query.gated_only = true;
+    if (!query.last && !query.range && !query.since)
+        query.last = USUAL_COMMITS;
+
+    g_autoptr(BcTimeline) timeline = bc_query_timeline(app, &query, arguments[0], error);
+    g_autoptr(BcBacktest) backtest = timeline ? bc_backtest_new(timeline->history) : NULL;
+
+    if (!backtest || !replay_all(app, backtest, error))
+        return BC_EXIT_ERROR;
+
+    g_autofree char *report = bc_render_backtest(backtest, app->style);
+
+    bc_print(report);
+    return BC_EXIT_OK;
+}
+
+const BcCommand bc_command_backtest = {
+    .name = "backtest",
+    .section = BC_SECTION_JUDGE,
+    .summary = "Show what the gate would have said about stored history",
+    .arguments = "[PATTERN]",
+    .description = "Judges each of the last " G_STRINGIFY(
+        USUAL_COMMITS) " measured commits by what came before it, unless "
+                       "--last, --range or --since chooses others. Report-only rules are ignored. "
+                       "A history "
+                       "of single runs resolves less than `run` will, since that repeats its "
+                       "suspects.",
+    .examples = "benchctl backtest\nbenchctl backtest --suite kernels --last 500",
+    .max_arguments = 1,
+    .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_BASIC,
+    .options_size = sizeof(BcQueryOptions),
+    .groups = { { bc_query_options, 0 } },
+    .run = run_backtest,
+};

@@ -1,0 +1,57 @@
+#include "report/render/changes.h"
+#include "orchestrator/cli/console.h"
+#include "orchestrator/history/query.h"
+
+typedef struct {
+    BcQueryOptions query;
+    gboolean all;
+} Options;
+
+static const BcOption changes_options[] = {
+    { "all", G_OPTION_ARG_NONE, offsetof(Options, all), NULL,
+      "List every change, and every series' noise" },
+    { 0 },
+};
+
+/* Where nothing is gated, as when no metric has a direction, every metric is of interest. */
+static BcTimeline *load(BcApp *app, BcQueryOptions query, const char *pattern, GError **error)
+{
+    query.gated_only = true;
+
+    g_autoptr(BcTimeline) gated = bc_query_timeline(app, &query, pattern, error);
+
+    if (!gated || gated->history->series->len > 0)
+        return g_steal_pointer(&gated);
+    query.gated_only = false;
+    return bc_query_timeline(app, &query, pattern, error);
+}
+
+static BcExit run_changes(BcApp *app, const void *data, char **arguments, GError **error)
+{
+    const Options *options = data;
+    g_autoptr(BcTimeline) timeline = load(app, options->query, arguments[0], error);
+
+    if (!timeline || !bc_query_trends(app, timeline, error))
+        return BC_EXIT_ERROR;
+
+    g_autofree char *report = bc_render_changes(timeline, app->style, options->all);
+
+    bc_print(report);
+    return BC_EXIT_OK;
+}
+
+const BcCommand bc_command_changes = {
+    .name = "changes",
+    .section = BC_SECTION_HISTORY,
+    .summary = "List steps, slow drift and the noisiest series",
+    .arguments = "[PATTERN]",
+    .description = "A slowdown is open until the series comes back or `benchctl accept` covers it. "
+                   "Only gated metrics are searched, unless --metric names others.",
+    .examples = "benchctl changes\nbenchctl changes gemm --since 30d --format json",
+    .max_arguments = 1,
+    .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_TABLE,
+    .options_size = sizeof(Options),
+    .groups = { { bc_query_options, offsetof(Options, query) }, { changes_options, 0 } },
+    .run = run_changes,
+};
