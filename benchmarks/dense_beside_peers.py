@@ -15,7 +15,7 @@ from suite_beside_torch import Row, run_worker
 SHAPES = {
     "gemm": "4096x4096x4096,4095x4097x4099,3001x2503x1999,1537x1535x777,6000x3000x5000,"
     "8192x8192x512,2048x2048x2048,1024x1024x1024,512x512x512,256x8192x4096",
-    "knn": "1000x100000x128x10,777x50021x99x7,333x250007x67x33,2000x30000x768x10,"
+    "knn/l2": "1000x100000x128x10,777x50021x99x7,333x250007x67x33,997x100003x127x11,2000x30000x768x10,"
     "1000x100000x128x100,100x10000x128x10",
     "lora": "8192x4096x4096x16,8191x4099x4093x15,5003x3001x7001x13,16384x2048x2048x8,"
     "4096x4096x11008x16,8192x4096x4096x32,8192x4096x4096x64,2048x4096x4096x16",
@@ -43,14 +43,12 @@ def warm_seconds(work: Callable[[], object]) -> float:
 
 def torch_knn_seconds(name: str) -> float:
     """One cuBLAS call and top-k. The points' norms are not timed here, though the suite's are."""
-    _, metric, precision, shape = name.split("/")
+    *_, precision, shape = name.split("/")
     queries, points, dimensions, k = map(int, shape.split("x"))
     dtype = torch.float16 if precision == "f16" else torch.float32
     q, p = ((torch.rand(n, dimensions, device="cuda") * 2 - 1).to(dtype) for n in (queries, points))
-    if metric == "l2":
-        squares = p.square().sum(1)
-        return warm_seconds(lambda: torch.addmm(squares, q, p.T, alpha=-2).topk(k, largest=False))
-    return warm_seconds(lambda: (q @ p.T).topk(k))
+    squares = p.square().sum(1)
+    return warm_seconds(lambda: torch.addmm(squares, q, p.T, alpha=-2).topk(k, largest=False))
 
 
 def seconds(row: Row) -> float:

@@ -107,54 +107,76 @@ struct Layer {
 
 /* Forward reads x and y once. Backward reads y and x once: two passes in place of four. */
 struct Fused {
-    template <typename Rows> static void forward(const Layer &l)
+    template <typename S> static void forward(const Layer &l)
     {
         if (l.kind == BC_LORA_STEP)
-            launch_by_rows<Rows, PROJECT | EXPAND | LOSS>(l.job, l.forward());
+            launch_by_rows<typename S::Rows, PROJECT | EXPAND | LOSS>(l.job, l.forward());
         else
-            launch_by_rows<Rows, PROJECT | EXPAND>(l.job, l.forward());
+            launch_by_rows<typename S::Rows, PROJECT | EXPAND>(l.job, l.forward());
     }
 
-    template <typename Rows, typename Columns> static void backward(const Layer &l)
+    template <typename S> static void backward(const Layer &l)
     {
         const Matrix<float> dh = l.dh<float>();
 
         l.clear_sums(dh);
-        launch_by_columns<Columns, PROJECT | GATHER>(
+        launch_by_columns<typename S::Reading, PROJECT | GATHER>(
             l.job, Sweep<half>{ l.y, l.b, l.h, dh, l.db, {}, BC_LORA_SCALE });
-        launch_by_columns<Columns, EXPAND | GATHER>(l.job,
-                                                    Sweep<float>{ l.x, l.a, dh, {}, l.da, l.dx });
+        launch_by_columns<typename S::Writing, EXPAND | GATHER>(
+            l.job, Sweep<float>{ l.x, l.a, dh, {}, l.da, l.dx });
     }
 };
 
 struct Unfused {
-    template <typename Rows> static void forward(const Layer &l)
+    template <typename S> static void forward(const Layer &l)
     {
-        launch_by_rows<Rows, PROJECT>(l.job, l.forward());
-        launch_by_rows<Rows, EXPAND>(l.job, l.forward());
+        launch_by_rows<typename S::Rows, PROJECT>(l.job, l.forward());
+        launch_by_rows<typename S::Rows, EXPAND>(l.job, l.forward());
         if (l.kind == BC_LORA_STEP)
             subtract<<<bc_div_up(l.y.bytes() / 16, THREADS), THREADS, 0, bc_stream(l.job)>>>(
                 l.y, l.target);
     }
 
-    template <typename Rows, typename Columns> static void backward(const Layer &l)
+    template <typename S> static void backward(const Layer &l)
     {
         const Matrix<half> dh = l.dh<half>();
 
-        launch_by_rows<Rows, PROJECT>(l.job, { l.y, l.b, {}, {}, {}, dh, {}, BC_LORA_SCALE });
+        launch_by_rows<typename S::Rows, PROJECT>(l.job,
+                                                  { l.y, l.b, {}, {}, {}, dh, {}, BC_LORA_SCALE });
         l.clear_sums({});
-        launch_by_columns<Columns, GATHER>(l.job, Sweep<half>{ l.y, {}, l.h, {}, l.db });
-        launch_by_columns<Columns, GATHER>(l.job, Sweep<half>{ l.x, {}, dh, {}, l.da });
-        launch_by_columns<Columns, EXPAND>(l.job, Sweep<half>{ l.x, l.a, dh, {}, {}, l.dx });
+        launch_by_columns<typename S::Reading, GATHER>(l.job,
+                                                       Sweep<half>{ l.y, {}, l.h, {}, l.db });
+        launch_by_columns<typename S::Reading, GATHER>(l.job, Sweep<half>{ l.x, {}, dh, {}, l.da });
+        launch_by_columns<typename S::Writing, EXPAND>(l.job,
+                                                       Sweep<half>{ l.x, l.a, dh, {}, {}, l.dx });
     }
 };
 
-template <typename Way, typename Rows, typename Columns> void run(const Layer &l)
+/* For each range of ranks: the shapes for by_rows, and for by_columns without and with EXPAND. */
+template <typename Unit> struct UpTo16 {
+    using Rows = Shape<Unit, 1, 1, 4, 4, 4>;
+    using Reading = Shape<Unit, 1, 4, 2, 4, 2>;
+    using Writing = Shape<Unit, 1, 2, 2, 4, 3>;
+};
+
+template <typename Unit> struct UpTo32 {
+    using Rows = Shape<Unit, 2, 2, 2, 8, 2>;
+    using Reading = Shape<Unit, 2, 2, 2, 4, 2>;
+    using Writing = Shape<Unit, 2, 2, 2, 4, 2>;
+};
+
+template <typename Unit> struct UpTo64 {
+    using Rows = Shape<Unit, 4, 2, 2, 4, 2>;
+    using Reading = Shape<Unit, 4, 1, 2, 8, 1>;
+    using Writing = Shape<Unit, 4, 4, 1, 8, 1>;
+};
+
+template <typename Way, typename S> void run(const Layer &l)
 {
     if (l.kind != BC_LORA_BACKWARD)
-        Way::template forward<Rows>(l);
+        Way::template forward<S>(l);
     if (l.kind != BC_LORA_FORWARD)
-        Way::template backward<Rows, Columns>(l);
+        Way::template backward<S>(l);
     if (l.kind == BC_LORA_STEP)
         l.update();
 }
@@ -164,11 +186,11 @@ template <typename Way, typename Unit> void launch(const BcJob *job)
     const Layer l = { job };
 
     if (l.a.rows <= 16)
-        run<Way, Shape<Unit, 1, 1, 4, 4, 4>, Shape<Unit, 1, 2, 2, 4, 3>>(l);
+        run<Way, UpTo16<Unit>>(l);
     else if (l.a.rows <= 32)
-        run<Way, Shape<Unit, 2, 2, 2, 4, 3>, Shape<Unit, 2, 2, 2, 4, 2>>(l);
+        run<Way, UpTo32<Unit>>(l);
     else
-        run<Way, Shape<Unit, 4, 2, 2, 4, 2>, Shape<Unit, 4, 1, 1, 8, 1>>(l);
+        run<Way, UpTo64<Unit>>(l);
 }
 
 template <typename Unit> const char *unsupported(const BcJob *job)

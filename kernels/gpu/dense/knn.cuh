@@ -5,13 +5,13 @@
  */
 #pragma once
 
-#include "matrix.cuh"
+#include "select.cuh"
 #include "workloads/knn.h"
 
 namespace dense::knn
 {
 
-constexpr int GROUP = 32, MAX_K = 128, SELECT_THREADS = 256;
+constexpr int GROUP = 32;
 /* This many lanes share one row's dot product. */
 constexpr int TEAM = 8, TEAMS = SELECT_THREADS / TEAM;
 
@@ -20,23 +20,36 @@ struct alignas(8) Term {
     float scale, offset;
 };
 
-template <typename T> __device__ inline float team_dot(const T *a, const T *b, int cols)
+/* A team's dot products of @a with each of @b. Several at once keep more loads in flight. */
+template <typename T, int N>
+__device__ inline Vector<float, N> team_dots(const T *a, const T *const (&b)[N], int cols)
 {
     constexpr int EACH = 16 / sizeof(T);
-    float sum = 0;
+    Vector<float, N> sums = {};
 
-#pragma unroll 4
     for (int col = threadIdx.x % TEAM * EACH; col < cols; col += TEAM * EACH) {
         const auto left = *reinterpret_cast<const Vector<T, EACH> *>(a + col);
-        const auto right = *reinterpret_cast<const Vector<T, EACH> *>(b + col);
 #pragma unroll
-        for (int i = 0; i < EACH; i++)
-            sum += float(left.v[i]) * float(right.v[i]);
+        for (int n = 0; n < N; n++) {
+            const auto right = *reinterpret_cast<const Vector<T, EACH> *>(b[n] + col);
+#pragma unroll
+            for (int i = 0; i < EACH; i++)
+                sums.v[n] += float(left.v[i]) * float(right.v[i]);
+        }
     }
 #pragma unroll
-    for (int bit = 1; bit < TEAM; bit *= 2)
-        sum += bc_shuffle_xor(sum, bit);
-    return sum;
+    for (int n = 0; n < N; n++)
+#pragma unroll
+        for (int bit = 1; bit < TEAM; bit *= 2)
+            sums.v[n] += bc_shuffle_xor(sums.v[n], bit);
+    return sums;
+}
+
+template <typename T> __device__ inline float team_square(const T *row, int cols)
+{
+    const T *const same[] = { row };
+
+    return team_dots(row, same, cols).v[0];
 }
 
 __device__ inline float inverse_length(float square)
@@ -51,8 +64,7 @@ template <typename T> __global__ void find_terms(Matrix<T> points, BcKnnMetric m
     Term term = { -1, 0 };
 
     if (metric != BC_KNN_INNER_PRODUCT) {
-        const T *row = points.at(min(point, points.rows - 1), 0);
-        const float square = team_dot(row, row, points.cols);
+        const float square = team_square(points.at(min(point, points.rows - 1), 0), points.cols);
         term = metric == BC_KNN_L2 ? Term{ -2, square } : Term{ -inverse_length(square), 0 };
     }
     if (threadIdx.x % TEAM == 0)
@@ -91,61 +103,6 @@ struct KeepGroupMinima {
     }
 };
 
-/* Orders as (score, position) does. */
-using Key = unsigned long long;
-
-__device__ inline Key lesser(Key a, Key b)
-{
-    return a < b ? a : b;
-}
-
-__device__ inline Key sort_key(float score, int position)
-{
-    const uint32_t bits = __float_as_uint(score);
-    return (Key)(bits >> 31 ? ~bits : bits | 1U << 31) << 32 | position;
-}
-
-/* The whole block writes to @chosen the positions of the k least of @scores, least first. */
-__device__ inline void select_least(const float *scores, int count, int k, int *chosen)
-{
-    constexpr int WARPS = SELECT_THREADS / LANES;
-    __shared__ Key least_of_warp[2][WARPS];
-
-    const auto least_from = [&](Key floor) {
-        Key least = ~0ULL;
-#pragma unroll 4
-        for (int i = threadIdx.x; i < count; i += SELECT_THREADS) {
-            const Key key = sort_key(scores[i], i);
-            least = key >= floor && key < least ? key : least;
-        }
-        return least;
-    };
-
-    Key mine = least_from(0), of_warp = 0, winner = 0;
-    for (int round = 0; round < k; round++) {
-        /* Only the warp that held the last winner has anything new to offer. */
-        if (of_warp == winner) {
-            of_warp = mine;
-#pragma unroll
-            for (int bit = 1; bit < LANES; bit *= 2)
-                of_warp = lesser(of_warp, bc_shuffle_xor(of_warp, bit));
-        }
-        if (lane_id() == 0)
-            least_of_warp[round % 2][warp_id()] = of_warp;
-        __syncthreads();
-
-        winner = of_warp;
-#pragma unroll
-        for (int warp = 0; warp < WARPS; warp++)
-            winner = lesser(winner, least_of_warp[round % 2][warp]);
-        if (mine == winner) {
-            chosen[round] = (int)winner;
-            mine = least_from(winner + 1);
-        }
-    }
-    __syncthreads();
-}
-
 struct Neighbours {
     float *scores;
     int *indices;
@@ -158,6 +115,7 @@ __global__ void __launch_bounds__(SELECT_THREADS)
     refine(Matrix<T> queries, Matrix<T> points, BcKnnMetric metric, const Term *terms,
            Matrix<float> minima, int first_index, Neighbours out)
 {
+    constexpr int AT_ONCE = 4;
     __shared__ float scores[MAX_K * GROUP];
     __shared__ int groups[MAX_K], chosen[MAX_K];
     const T *query = queries.at(blockIdx.x, 0);
@@ -165,17 +123,23 @@ __global__ void __launch_bounds__(SELECT_THREADS)
     const auto point_of = [&](int slot) { return groups[slot / GROUP] * GROUP + slot % GROUP; };
 
     select_least(minima.at(blockIdx.x, 0), minima.cols, kept, groups);
-    for (int slot = threadIdx.x / TEAM; slot < kept * GROUP; slot += TEAMS) {
-        const int point = point_of(slot);
-        const Term term = terms[point];
-        const float dot = team_dot(query, points.at(min(point, points.rows - 1), 0), points.cols);
-        if (threadIdx.x % TEAM == 0)
-            scores[slot] = dot * term.scale + term.offset;
+    for (int slot = threadIdx.x / TEAM * AT_ONCE; slot < kept * GROUP; slot += TEAMS * AT_ONCE) {
+        const int first = point_of(slot);
+        const T *rows[AT_ONCE];
+#pragma unroll
+        for (int n = 0; n < AT_ONCE; n++)
+            rows[n] = points.at(min(first + n, points.rows - 1), 0);
+
+        const auto dots = team_dots(query, rows, points.cols);
+#pragma unroll
+        for (int n = 0; n < AT_ONCE; n++)
+            if (threadIdx.x % TEAM == 0)
+                scores[slot + n] = dots.v[n] * terms[first + n].scale + terms[first + n].offset;
     }
     __syncthreads();
     select_least(scores, kept * GROUP, out.k, chosen);
 
-    const float square = team_dot(query, query, queries.cols);
+    const float square = team_square(query, queries.cols);
     if ((int)threadIdx.x < out.k) {
         const size_t at = (size_t)blockIdx.x * out.k + threadIdx.x;
         const float score = scores[chosen[threadIdx.x]];

@@ -32,27 +32,29 @@ __global__ void BC_RESIDENT(S::THREADS, S::BLOCKS) by_rows(Forward f)
     Weights<S> weights;
 
     if constexpr ((STEPS & PROJECT) != 0) {
-        Projection<S::DOWN, S::RANKS> codes = {};
+        Projection<S> codes = {};
         for (int col = S::warp_col(); col < f.x.cols; col += S::COLS) {
             wide.load(f.x, row, col);
-            weights.load(f.a, 0, col);
-            project<S>(codes, wide, weights);
+            weights.load(f.a, col);
+            codes.add(wide, weights);
         }
-        codes.template total<S::WARPS>(f.scale, [&](int i, int r, const float *four) {
-            f.h.store(row + i, r,
-                      Vector<Pair, 2>{ { pack(four[0], four[1]), pack(four[2], four[3]) } });
+        codes.total(f.scale, [&](int i, int r, const float *four) {
+            f.h.store(row + i, r, pack_four(four));
         });
         __syncthreads();
     }
     if constexpr ((STEPS & EXPAND) != 0) {
-        Codes<S> codes;
-        codes.load(f.h, row);
+        __shared__ Codes<S> codes;
+        typename Codes<S>::template Share<half> share;
+
+        share.load(f.h, row);
+        codes.publish(share);
         for (int col = S::warp_col(); col < f.y.cols; col += S::COLS) {
             wide.load(f.base, row, col);
             if (STEPS & LOSS)
                 target.load(f.target, row, col);
-            weights.load(f.b, 0, col);
-            weights.template transpose_blocks<typename S::Unit>();
+            weights.load(f.b, col);
+            weights.transpose_blocks();
             expand(f.y, row, col, codes, weights, [&](float(&sum)[2][8], int i, int j) {
                 add_patch(sum, wide.at[i][j], 1);
                 if (STEPS & LOSS)
@@ -94,55 +96,45 @@ template <typename S, unsigned STEPS, typename Code>
 __global__ void BC_RESIDENT(S::THREADS, S::BLOCKS) by_columns(Sweep<Code> s)
 {
     const int col = blockIdx.x * S::COLS + S::warp_col(), stride = gridDim.y * S::ROWS;
-    float gradient[S::RANKS][S::ACROSS][2][8] = {};
+    Gradient<S> gradient = {};
     Weights<S> weights;
-    Wide<S> next_wide;
-    Codes<S> next_codes;
+    Wide<S> next_wide = {};
+    typename Codes<S>::template Share<Code> next_codes;
 
     let_next_kernel_start();
-    next_wide.load(s.wide, blockIdx.y * S::ROWS, col);
+    if (STEPS != EXPAND)
+        next_wide.load(s.wide, blockIdx.y * S::ROWS, col);
     if (STEPS != GATHER)
-        weights.load(s.weights, 0, col);
+        weights.load(s.weights, col);
     await_previous_kernel();
     next_codes.load(s.codes, blockIdx.y * S::ROWS);
     if (STEPS & EXPAND)
-        weights.template transpose_blocks<typename S::Unit>();
+        weights.transpose_blocks();
 
-    for (int row = blockIdx.y * S::ROWS; row < s.wide.rows; row += stride) {
-        Wide<S> wide = next_wide;
-        const Codes<S> codes = next_codes;
-        next_wide.load(s.wide, row + stride, col);
+    for (int row = blockIdx.y * S::ROWS, turn = 0; row < s.wide.rows; row += stride, turn ^= 1) {
+        __shared__ Codes<S> two_turns[2];
+        Codes<S> &codes = two_turns[turn];
+        const Wide<S> wide = next_wide;
+
+        if (STEPS != EXPAND)
+            next_wide.load(s.wide, row + stride, col);
+        codes.publish(next_codes);
         next_codes.load(s.codes, row + stride);
 
         if constexpr ((STEPS & EXPAND) != 0)
             expand(s.expanded, row, col, codes, weights, [](float(&)[2][8], int, int) {});
         if constexpr ((STEPS & PROJECT) != 0) {
-            Projection<S::DOWN, S::RANKS> projected = {};
-            project<S>(projected, wide, weights);
-            projected.template total<S::WARPS>(s.scale, [&](int i, int r, const float *four) {
+            Projection<S> projected = {};
+            projected.add(wide, weights);
+            projected.total(s.scale, [&](int i, int r, const float *four) {
                 add_atomically(s.projected, row + i, r, four);
             });
         }
-        if constexpr ((STEPS & GATHER) != 0) {
-            wide.template transpose_blocks<typename S::Unit>();
-#pragma unroll
-            for (int i = 0; i < S::DOWN * S::RANKS; i++) {
-                const Square left =
-                    transposed<typename S::Unit>(codes.at[i / S::RANKS][i % S::RANKS]);
-#pragma unroll
-                for (int j = 0; j < S::ACROSS; j++)
-                    contract_rows<typename S::Unit>(gradient[i % S::RANKS][j], left,
-                                                    wide.at[i / S::RANKS][j]);
-            }
-        }
+        if (STEPS & GATHER)
+            gradient.add(codes, wide);
     }
-    if constexpr ((STEPS & GATHER) != 0) {
-#pragma unroll
-        for (int r = 0; r < S::RANKS; r++)
-#pragma unroll
-            for (int j = 0; j < S::ACROSS; j++)
-                add_patch_atomically(s.gradient, r * 16, col + j * Patch::COLS, gradient[r][j]);
-    }
+    if (STEPS & GATHER)
+        gradient.add_to(s.gradient, col);
 }
 
 template <typename S, unsigned STEPS> void launch_by_rows(const BcJob *job, const Forward &f)

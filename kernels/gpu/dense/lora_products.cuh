@@ -12,26 +12,39 @@
 
 #include "patch.cuh"
 
+#include <type_traits>
+
 namespace dense::lora
 {
 
-__device__ inline Pair load_pair(const Matrix<half> &m, int row, int col)
+/*
+ * The rank, of 16, in a lane's row of a patch of weights. This order gives each lane four adjacent
+ * codes, which it moves in one access.
+ */
+__device__ inline int rank_row(int side)
 {
-    return m.load<Pair>(row, col);
+    return lane_id() / 8 * 4 + side * 2 + lane_id() / 4 % 2;
 }
 
-__device__ inline Pair load_pair(const Matrix<float> &m, int row, int col)
+__device__ inline Vector<Pair, 2> pack_four(const float *four)
 {
-    const auto pair = m.load<Vector<float, 2>>(row, col);
-    return pack(pair.v[0], pair.v[1]);
+    return { { pack(four[0], four[1]), pack(four[2], four[3]) } };
 }
 
-template <typename T> __device__ inline Square load_square(const Matrix<T> &m, int row, int col)
+/* A warp asks for half lines; the hint has the L2 fetch whole ones, which memory serves faster. */
+__device__ inline Patch::Row load_wide(const Matrix<half> &m, int row, int col)
 {
-    col += lane_id() % 4 * 2;
-    const int upper = row + Patch::row(0), lower = row + Patch::row(1);
-    return { { load_pair(m, upper, col), load_pair(m, upper, col + 8) },
-             { load_pair(m, lower, col), load_pair(m, lower, col + 8) } };
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    Patch::Row run = {};
+
+    if (m.holds(row, col))
+        asm volatile("ld.global.L2::128B.v4.b32 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(run.v[0]), "=r"(run.v[1]), "=r"(run.v[2]), "=r"(run.v[3])
+                     : "l"(m.at(row, col)));
+    return run;
+#else
+    return m.load<Patch::Row>(row, col);
+#endif
 }
 
 __device__ inline void add_atomically(const Matrix<float> &m, int row, int col, const float *four)
@@ -49,8 +62,8 @@ __device__ inline void add_atomically(const Matrix<float> &m, int row, int col, 
 }
 
 /* Neighbours swap halves first, so that the two cover a whole 32-byte sector at a time. */
-__device__ inline void add_patch_atomically(const Matrix<float> &m, int row, int col,
-                                            const float (&sum)[2][8])
+__device__ inline void add_gradient(const Matrix<float> &m, int row, int col,
+                                    const float (&sum)[2][8])
 {
     const bool odd = lane_id() % 2;
 
@@ -64,8 +77,8 @@ __device__ inline void add_patch_atomically(const Matrix<float> &m, int row, int
             first[i] = odd ? got : sum[side][i];
             second[i] = odd ? sum[side][i + 4] : got;
         }
-        add_atomically(m, row + Patch::row(side), col, first);
-        add_atomically(m, row + Patch::row(side), col + 8, second);
+        add_atomically(m, row + rank_row(side), col, first);
+        add_atomically(m, row + rank_row(side), col + 8, second);
     }
 }
 
@@ -86,48 +99,6 @@ __device__ inline void store_patch(const Matrix<half> &m, int row, int col, floa
         m.store(row + Patch::row(side), col + Patch::col(), pack_row(sum[side]));
 }
 
-/* One warp's share of the codes of DOWN patches, over the columns that it has seen. */
-template <int DOWN, int RANKS> struct Projection {
-    static constexpr int ROWS = DOWN * Patch::ROWS, COLS = RANKS * 16;
-
-    TensorFragment<2 * DOWN, 4 * RANKS> sums;
-
-    template <typename Unit>
-    __device__ void add(int down, int rank, const Patch &wide, const Patch &weights)
-    {
-        contract_columns<Unit>(&sums.sum[2 * down][4 * rank], &sums.sum[2 * down + 1][4 * rank],
-                               wide, weights);
-    }
-
-    /* Adds up the block's warps, and hands each run of four codes to one thread's @emit. */
-    template <int WARPS, typename Emit> __device__ void total(float scale, Emit emit) const
-    {
-        __shared__ __align__(16) float shares[WARPS][ROWS * COLS];
-
-        __syncthreads();
-#pragma unroll
-        for (int i = 0; i < 2 * DOWN; i++)
-#pragma unroll
-            for (int j = 0; j < 4 * RANKS; j += 2)
-                *reinterpret_cast<Vector<float, 2> *>(
-                    &shares[warp_id()][sums.row(i) * COLS + sums.col(j)]) = {
-                    { sums.sum[i][j], sums.sum[i][j + 1] }
-                };
-        __syncthreads();
-        for (int at = threadIdx.x * 4; at < ROWS * COLS; at += WARPS * LANES * 4) {
-            float four[4] = {};
-#pragma unroll
-            for (int warp = 0; warp < WARPS; warp++) {
-                const auto share = *reinterpret_cast<const Vector<float, 4> *>(&shares[warp][at]);
-#pragma unroll
-                for (int i = 0; i < 4; i++)
-                    four[i] += scale * share.v[i];
-            }
-            emit(at / COLS, at % COLS, four);
-        }
-    }
-};
-
 /* Each warp holds DOWN by ACROSS patches at a time, and the block's warps lie side by side. */
 template <typename Unit_, int RANKS_, int DOWN_, int ACROSS_, int WARPS_, int BLOCKS_>
 struct Shape {
@@ -142,54 +113,166 @@ struct Shape {
     }
 };
 
-template <int DOWN, int ACROSS> struct Patches {
-    Patch at[DOWN][ACROSS];
+template <typename S, int DOWN> struct Patches {
+    Patch at[DOWN][S::ACROSS];
 
-    __device__ void load(const Matrix<half> &m, int row, int col)
+    template <typename Load> __device__ void fill(int col, Load load)
+    {
+#pragma unroll
+        for (int i = 0; i < 2 * DOWN; i++)
+#pragma unroll
+            for (int j = 0; j < S::ACROSS; j++)
+                at[i / 2][j].side[i % 2] = load(i, col + j * Patch::COLS + Patch::col());
+    }
+
+    __device__ void transpose_blocks()
     {
 #pragma unroll
         for (int i = 0; i < DOWN; i++)
 #pragma unroll
-            for (int j = 0; j < ACROSS; j++)
-                at[i][j] = load_patch(m, row + i * Patch::ROWS, col + j * Patch::COLS);
-    }
-
-    template <typename Unit> __device__ void transpose_blocks()
-    {
-#pragma unroll
-        for (int i = 0; i < DOWN * ACROSS; i++)
-            at[i / ACROSS][i % ACROSS] = blocks_transposed<Unit>(at[i / ACROSS][i % ACROSS]);
+            for (int j = 0; j < S::ACROSS; j++)
+                at[i][j] = blocks_transposed<typename S::Unit>(at[i][j]);
     }
 };
 
-template <typename S> using Wide = Patches<S::DOWN, S::ACROSS>;
-template <typename S> using Weights = Patches<S::RANKS, S::ACROSS>;
+template <typename S> struct Wide : Patches<S, S::DOWN> {
+    __device__ void load(const Matrix<half> &m, int row, int col)
+    {
+        this->fill(col, [&](int i, int at) { return load_wide(m, row + Patch::row(i), at); });
+    }
+};
 
+template <typename S> struct Weights : Patches<S, S::RANKS> {
+    __device__ void load(const Matrix<half> &m, int col)
+    {
+        this->fill(col, [&](int i, int at) {
+            return m.load<Patch::Row>(i / 2 * 16 + rank_row(i % 2), at);
+        });
+    }
+};
+
+/* The codes of a block's rows, in shared memory. Each warp fetches its share of them. */
 template <typename S> struct Codes {
-    Square at[S::DOWN][S::RANKS];
+    static constexpr int SQUARES = S::DOWN * S::RANKS, EACH = ceil_div(SQUARES, S::WARPS);
 
-    template <typename T> __device__ void load(const Matrix<T> &m, int row)
+    /* As loaded: converting f32 codes at once would wait for them. */
+    template <typename T> struct Share {
+        using Four = std::conditional_t<sizeof(T) == 2, Vector<Pair, 2>, Vector<float, 4>>;
+
+        Four of[EACH][2] = {};
+
+        __device__ void load(const Matrix<T> &m, int row)
+        {
+#pragma unroll
+            for (int i = 0, n = warp_id(); i < EACH; i++, n += S::WARPS)
+#pragma unroll
+                for (int side = 0; side < 2; side++)
+                    if (n < SQUARES)
+                        of[i][side] =
+                            m.template load<Four>(row + Patch::row(n / S::RANKS * 2 + side),
+                                                  n % S::RANKS * 16 + lane_id() % 4 * 4);
+        }
+
+        __device__ Vector<Pair, 2> halves(int i, int side) const
+        {
+            if constexpr (sizeof(T) == 2)
+                return of[i][side];
+            else
+                return pack_four(of[i][side].v);
+        }
+    };
+
+    Square squares[SQUARES][LANES];
+
+    template <typename T> __device__ void publish(const Share<T> &share)
     {
 #pragma unroll
-        for (int i = 0; i < S::DOWN; i++)
-#pragma unroll
-            for (int r = 0; r < S::RANKS; r++)
-                at[i][r] = load_square(m, row + i * Patch::ROWS, r * 16);
+        for (int i = 0, n = warp_id(); i < EACH; i++, n += S::WARPS) {
+            const auto upper = share.halves(i, 0), lower = share.halves(i, 1);
+            if (n < SQUARES)
+                squares[n][lane_id()] = { { upper.v[0], upper.v[1] }, { lower.v[0], lower.v[1] } };
+        }
+        __syncthreads();
+    }
+
+    __device__ Square at(int down, int rank) const
+    {
+        return squares[down * S::RANKS + rank][lane_id()];
     }
 };
 
-template <typename S>
-__device__ inline void project(Projection<S::DOWN, S::RANKS> &codes, const Wide<S> &wide,
-                               const Weights<S> &weights)
-{
-#pragma unroll
-    for (int i = 0; i < S::DOWN; i++)
+/* One warp's part of wide * weights^T: that of the columns which it has seen. */
+template <typename S> struct Projection {
+    using Four = Vector<float, 4>;
+    static constexpr int RUNS = 2 * S::DOWN * S::RANKS;
+
+    Four sums[2 * S::DOWN][S::RANKS];
+
+    __device__ void add(const Wide<S> &wide, const Weights<S> &weights)
+    {
 #pragma unroll
         for (int j = 0; j < S::ACROSS; j++)
 #pragma unroll
-            for (int r = 0; r < S::RANKS; r++)
-                codes.template add<typename S::Unit>(i, r, wide.at[i][j], weights.at[r][j]);
-}
+            for (int i = 0; i < S::DOWN; i++)
+#pragma unroll
+                for (int r = 0; r < S::RANKS; r++)
+                    contract_columns<typename S::Unit>(sums[2 * i][r].v, sums[2 * i + 1][r].v,
+                                                       wide.at[i][j], weights.at[r][j]);
+    }
+
+    /*
+     * Adds up the block's warps, and hands each run of four codes to one thread's @emit. The block
+     * must pass a barrier before it calls this again.
+     */
+    template <typename Emit> __device__ void total(float scale, Emit emit) const
+    {
+        __shared__ Four parts[S::WARPS][RUNS][LANES];
+
+#pragma unroll
+        for (int run = 0; run < RUNS; run++)
+            parts[warp_id()][run][lane_id()] = sums[run / S::RANKS][run % S::RANKS];
+        __syncthreads();
+        for (int run = warp_id(); run < RUNS; run += S::WARPS) {
+            float four[4] = {};
+#pragma unroll
+            for (int warp = 0; warp < S::WARPS; warp++) {
+                const Four part = parts[warp][run][lane_id()];
+#pragma unroll
+                for (int i = 0; i < 4; i++)
+                    four[i] += scale * part.v[i];
+            }
+            emit(Patch::row(run / S::RANKS), run % S::RANKS * 16 + lane_id() % 4 * 4, four);
+        }
+    }
+};
+
+/* One warp's part of codes^T * wide: that of the rows which it has seen. */
+template <typename S> struct Gradient {
+    float sums[S::RANKS][S::ACROSS][2][8];
+
+    __device__ void add(const Codes<S> &codes, Wide<S> wide)
+    {
+        wide.transpose_blocks();
+#pragma unroll
+        for (int i = 0; i < S::DOWN; i++)
+#pragma unroll
+            for (int r = 0; r < S::RANKS; r++) {
+                const Square left = transposed<typename S::Unit>(codes.at(i, r));
+#pragma unroll
+                for (int j = 0; j < S::ACROSS; j++)
+                    contract_rows<typename S::Unit>(sums[r][j], left, wide.at[i][j]);
+            }
+    }
+
+    __device__ void add_to(const Matrix<float> &m, int col) const
+    {
+#pragma unroll
+        for (int r = 0; r < S::RANKS; r++)
+#pragma unroll
+            for (int j = 0; j < S::ACROSS; j++)
+                add_gradient(m, r * 16, col + j * Patch::COLS, sums[r][j]);
+    }
+};
 
 /* Stores codes * weights, added to what @start puts in each patch's sums. */
 template <typename S, typename Start>
@@ -204,7 +287,7 @@ __device__ inline void expand(const Matrix<half> &out, int row, int col, const C
             start(sum, i, j);
 #pragma unroll
             for (int r = 0; r < S::RANKS; r++)
-                contract_rows<typename S::Unit>(sum, codes.at[i][r], transposed_weights.at[r][j]);
+                contract_rows<typename S::Unit>(sum, codes.at(i, r), transposed_weights.at[r][j]);
             store_patch(out, row + i * Patch::ROWS, col + j * Patch::COLS, sum);
         }
 }

@@ -28,7 +28,7 @@ __device__ inline float2 unpack(Pair pair)
 }
 
 /* A 16 by 16 left operand: its upper and lower blocks, left half first. */
-struct Square {
+struct alignas(16) Square {
     Pair upper[2], lower[2];
 };
 
@@ -112,12 +112,6 @@ struct Patch {
         return lane_id() % 4 * 8;
     }
 };
-
-__device__ inline Patch load_patch(const Matrix<half> &m, int row, int col)
-{
-    return { { m.load<Patch::Row>(row + Patch::row(0), col + Patch::col()),
-               m.load<Patch::Row>(row + Patch::row(1), col + Patch::col()) } };
-}
 
 __device__ inline Patch::Row pack_row(const float *values)
 {

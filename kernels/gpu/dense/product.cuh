@@ -72,7 +72,7 @@ struct TensorPath {
     static void multiply(const BcJob *job, Matrix<half> a, Matrix<half> b, Finish finish,
                          BcStream stream)
     {
-        with_best_shape<MmaShape<4, 2, 100>, MmaShape<2, 3, 70>>(
+        with_best_shape<MmaShape<4, 2, 100>, MmaShape<2, 2, 70>>(
             job, a.rows, b.rows,
             [&](auto shape) { launch_mma<decltype(shape)>(a, b, finish, stream); });
     }

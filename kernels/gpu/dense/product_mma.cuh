@@ -8,16 +8,15 @@
 namespace dense
 {
 
-/* Four warps, two by two, each with PATCHES by PATCHES patches of sums. */
-template <int PATCHES_, int STAGES_, int SPEED_> struct MmaShape {
-    static constexpr int PATCHES = PATCHES_, THREADS = 4 * LANES, STAGES = STAGES_, SPEED = SPEED_;
-    static constexpr int ROWS = 2 * PATCHES * Patch::ROWS, COLS = ROWS, DEPTH = 2 * Patch::COLS;
+/* Four warps, two by two, each with SQUARES by SQUARES squares of 16 by 16 sums. */
+template <int SQUARES_, int STAGES_, int SPEED_> struct MmaShape {
+    static constexpr int SQUARES = SQUARES_, THREADS = 4 * LANES, STAGES = STAGES_, SPEED = SPEED_;
+    static constexpr int ROWS = 2 * SQUARES * 16, COLS = ROWS, DEPTH = 64;
 
-    /* A lane's 16 bytes follow its neighbour's, so no read has a bank conflict. */
-    using Operand = Patch::Row[2][ROWS * 4];
+    using Operand = Patch::Row[ROWS][8];
 };
 
-/* Copies whole 128-byte lines. The right half's rows swap in pairs, to spread over the banks. */
+/* A row's eight runs of 16 bytes are shuffled by its number, so no access has a bank conflict. */
 template <typename S> struct MmaLoader {
     static constexpr int DOWN = S::THREADS / 8, LOADS = S::ROWS / DOWN;
 
@@ -32,27 +31,61 @@ template <typename S> struct MmaLoader {
 
     __device__ void fetch(typename S::Operand &tile, int col, int cols) const
     {
-        const int side = threadIdx.x / 4 % 2;
-        Patch::Row *to = &tile[side][(threadIdx.x / 8 ^ side) * 4 + threadIdx.x % 4];
+        const int row = threadIdx.x / 8, run = threadIdx.x % 8;
+        Patch::Row *to = &tile[row][run ^ row % 8];
 
-        col += threadIdx.x % 8 * 8;
+        col += run * 8;
         if (col < cols) {
 #pragma unroll
             for (int i = 0; i < LOADS; i++)
-                __pipeline_memcpy_async(to + i * DOWN * 4, from[i] + col, sizeof *to);
+                __pipeline_memcpy_async(to + i * DOWN * 8, from[i] + col, sizeof *to);
         } else {
 #pragma unroll
             for (int i = 0; i < LOADS; i++)
-                to[i * DOWN * 4] = {};
+                to[i * DOWN * 8] = {};
         }
     }
 
-    __device__ static Patch patch(const typename S::Operand &tile, int side, int index)
+    /* Four 8 by 8 blocks. Each quarter of the warp names one, by its top row and its run. */
+    __device__ static Patch::Row blocks(const typename S::Operand &tile, int top, int run)
     {
-        const Patch::Row *rows = &tile[side][index * 2 * LANES + (lane_id() ^ side * 4)];
-        return { { rows[0], rows[LANES] } };
+        Patch::Row got = {};
+#if __CUDA_ARCH__ >= 750
+        const Patch::Row *mine = &tile[top + lane_id() % 8][run ^ lane_id() % 8];
+
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(got.v[0]), "=r"(got.v[1]), "=r"(got.v[2]), "=r"(got.v[3])
+                     : "r"((uint32_t)__cvta_generic_to_shared(mine))
+                     : "memory");
+#endif
+        return got;
     }
 };
+
+/* Adds the product of a warp's rows of two tiles, from @top_a and @top_b, to @sums. */
+template <typename S, typename Sums>
+__device__ inline void multiply_tiles(Sums &sums, const typename S::Operand (&tiles)[2], int top_a,
+                                      int top_b)
+{
+    const int odd = lane_id() / 8 % 2, late = lane_id() / 16;
+
+#pragma unroll
+    for (int run = 0; run < 8; run += 2) {
+        Patch::Row a[S::SQUARES], b[S::SQUARES];
+#pragma unroll
+        for (int i = 0; i < S::SQUARES; i++) {
+            a[i] = MmaLoader<S>::blocks(tiles[0], top_a + i * 16 + odd * 8, run + late);
+            b[i] = MmaLoader<S>::blocks(tiles[1], top_b + i * 16 + late * 8, run + odd);
+        }
+#pragma unroll
+        for (int i = 0; i < S::SQUARES; i++)
+#pragma unroll
+            for (int j = 0; j < Sums::COLS; j += 2)
+                TensorCores::multiply_add(&sums.sum[2 * i][j], &sums.sum[2 * i + 1][j],
+                                          { { a[i].v[0], a[i].v[2] }, { a[i].v[1], a[i].v[3] } },
+                                          b[j / 4].v[j % 4], b[j / 4].v[j % 4 + 1]);
+    }
+}
 
 template <typename S, typename Finish>
 __global__ void __launch_bounds__(S::THREADS, 2)
@@ -62,10 +95,10 @@ __global__ void __launch_bounds__(S::THREADS, 2)
     const auto tiles = reinterpret_cast<typename S::Operand(*)[2]>(mma_memory);
     const Tile tile = tile_at(blockIdx.x, ceil_div(a.rows, S::ROWS), ceil_div(b.rows, S::COLS));
     const MmaLoader<S> loader_a(a, tile.row * S::ROWS), loader_b(b, tile.col * S::COLS);
-    const int down = warp_id() / 2 * S::PATCHES, across = warp_id() % 2 * S::PATCHES;
-    TensorFragment<2 * S::PATCHES, 4 *S::PATCHES> sums = {
-        {}, tile.row * S::ROWS + down * Patch::ROWS, tile.col * S::COLS + across * Patch::ROWS
-    };
+    const int down = warp_id() / 2 * S::ROWS / 2, across = warp_id() % 2 * S::COLS / 2;
+    TensorFragment<2 * S::SQUARES, 4 *S::SQUARES> sums = { {},
+                                                           tile.row * S::ROWS + down,
+                                                           tile.col * S::COLS + across };
 
     const auto fetch = [&](int step) {
         loader_a.fetch(tiles[step % S::STAGES][0], step * S::DEPTH, a.cols);
@@ -79,21 +112,7 @@ __global__ void __launch_bounds__(S::THREADS, 2)
         __pipeline_wait_prior(S::STAGES - 2);
         __syncthreads();
         fetch(step + S::STAGES - 1);
-#pragma unroll
-        for (int side = 0; side < 2; side++) {
-            Patch right[S::PATCHES];
-#pragma unroll
-            for (int j = 0; j < S::PATCHES; j++)
-                right[j] = loader_b.patch(tiles[step % S::STAGES][1], side, across + j);
-#pragma unroll
-            for (int i = 0; i < S::PATCHES; i++) {
-                const Patch left = loader_a.patch(tiles[step % S::STAGES][0], side, down + i);
-#pragma unroll
-                for (int j = 0; j < S::PATCHES; j++)
-                    contract_columns<TensorCores>(&sums.sum[2 * i][4 * j],
-                                                  &sums.sum[2 * i + 1][4 * j], left, right[j]);
-            }
-        }
+        multiply_tiles<S>(sums, tiles[step % S::STAGES], down, across);
     }
     finish(sums);
 }
