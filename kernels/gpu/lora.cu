@@ -8,7 +8,7 @@ using namespace dense::lora;
 namespace
 {
 
-constexpr int THREADS = 256, MAX_RANK = 64;
+constexpr int THREADS = 256, CLEARING_BLOCKS = 32, MAX_RANK = 64;
 
 template <typename T> __device__ int count_of(const Matrix<T> &m)
 {
@@ -92,7 +92,7 @@ struct Layer {
 
     void clear_sums(Matrix<float> dh) const
     {
-        clear<<<dim3(job->device->units, 3), THREADS, 0, bc_stream(job)>>>(da, db, dh);
+        clear<<<dim3(CLEARING_BLOCKS, 3), THREADS, 0, bc_stream(job)>>>(da, db, dh);
     }
 
     void update() const
@@ -156,7 +156,7 @@ struct Unfused {
 template <typename Unit> struct UpTo16 {
     using Rows = Shape<Unit, 1, 1, 4, 4, 4>;
     using Reading = Shape<Unit, 1, 4, 2, 4, 2>;
-    using Writing = Shape<Unit, 1, 2, 2, 4, 3>;
+    using Writing = Shape<Unit, 1, 4, 2, 4, 2>;
 };
 
 template <typename Unit> struct UpTo32 {

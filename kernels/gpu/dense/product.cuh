@@ -93,7 +93,7 @@ struct HopperPath {
                          BcStream stream)
     {
         using hopper::Shape;
-        with_best_shape<Shape<2, 256, 2, 100>, Shape<2, 128, 2, 95>, Shape<1, 128, 1, 55>,
+        with_best_shape<Shape<2, 256, 2, 100>, Shape<2, 128, 2, 78>, Shape<1, 128, 1, 55>,
                         Shape<1, 64, 1, 40>>(job, a.rows, b.rows, [&](auto shape) {
             hopper::launch<decltype(shape)>(a, b, finish, job->device->units, stream);
         });
