@@ -62,6 +62,20 @@ def test_a_schedule_and_a_manual_run_follow_their_branch(hosted):
         assert job.json("--backend=all", "--filter=", status=1)["rows"][0]["base"] == 1
 
 
+@on_github
+def test_the_target_branch_keeps_showing_a_step_until_it_is_accepted(hosted):
+    hosted.measure_main({"kernels": 1})
+    step = hosted.push({"kernels": 2})
+    step.ci(status=1)
+    job = hosted.push({"kernels": 2})
+    assert "3 slowdowns on this branch are neither" in job.ci().stdout
+    assert step.commit[:8] in (job.path / ".git/summary").read_text().split("neither fixed")[1]
+
+    hosted.project.benchctl("accept", "*", "--commit", step.commit, "--up-to=100%", "--reason=r")
+    hosted.project.git("add", "benchctl-accepted")
+    assert "neither fixed" not in hosted.push({"kernels": 2}).ci().stdout
+
+
 def test_a_read_only_pull_request_gates_and_keeps_its_records(hosted):
     hosted.measure_main({"kernels": 1})
     job = hosted.propose({"kernels": 2}, token="reader")

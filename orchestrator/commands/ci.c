@@ -2,6 +2,7 @@
 #include "orchestrator/ci/post.h"
 #include "orchestrator/ci/relay.h"
 #include "orchestrator/cli/console.h"
+#include "orchestrator/history/open_changes.h"
 #include "orchestrator/suite/process.h"
 #include "orchestrator/suite/run.h"
 
@@ -159,7 +160,12 @@ static BcExit run_step(BcApp *app, const Options *options, GError **error)
                                                     "they are no baseline. The log says why."));
         g_propagate_error(error, g_steal_pointer(&unpublished));
     }
-    return report(app, options, comparison, published ? BC_EXIT_OK : BC_EXIT_ERROR);
+
+    BcExit status = report(app, options, comparison, published ? BC_EXIT_OK : BC_EXIT_ERROR);
+
+    if (is_target(options, &work) && !is_part(options) && !options->late)
+        bc_report_open_changes(app);
+    return status;
 }
 
 static BcExit run_ci(BcApp *app, const void *data, char **arguments, GError **error)

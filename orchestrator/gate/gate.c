@@ -9,6 +9,9 @@
 
 #include <errno.h>
 #include <glib/gstdio.h>
+#include <string.h>
+
+#define SUMMARY_VARIABLE "GITHUB_STEP_SUMMARY"
 
 const BcOption bc_gate_options[] = {
     { "target", G_OPTION_ARG_STRING, offsetof(BcGateOptions, target), "BRANCH",
@@ -91,16 +94,20 @@ void bc_gate_print(BcApp *app, const BcComparison *comparison)
     bc_print(report);
 }
 
-/* GitHub drops a summary that is over its limit, so the report fits in what is left. */
-static void append_summary(const char *path, const BcComparison *comparison)
+/* GitHub drops a summary that is over its limit, so what is added must fit in what is left. */
+static size_t summary_room(const char *path)
 {
     GStatBuf status;
     size_t used = g_stat(path, &status) == 0 ? (size_t)status.st_size + 2 : 2;
-    size_t room = used < BC_SUMMARY_BYTES ? BC_SUMMARY_BYTES - used : 1;
-    g_autofree char *report =
-        bc_render_comparison(comparison, (BcStyle){ .format = BC_FORMAT_MARKDOWN }, room);
+
+    return used < BC_SUMMARY_BYTES ? BC_SUMMARY_BYTES - used : 1;
+}
+
+static void append_summary(const char *path, const char *markdown)
+{
+    bool first = summary_room(path) == BC_SUMMARY_BYTES - 2;
     FILE *file = fopen(path, "a");
-    bool written = file && fprintf(file, "%s%s", used > 2 ? "\n\n" : "", report) >= 0;
+    bool written = file && fprintf(file, "%s%s", first ? "" : "\n\n", markdown) >= 0;
 
     if (!file || fclose(file) != 0 || !written)
         bc_warn("%s: cannot write the job summary: %s", path, g_strerror(errno));
@@ -108,11 +115,24 @@ static void append_summary(const char *path, const BcComparison *comparison)
 
 void bc_gate_report(BcApp *app, const BcComparison *comparison)
 {
-    const char *summary = bc_variable("GITHUB_STEP_SUMMARY");
+    const char *summary = bc_variable(SUMMARY_VARIABLE);
 
     bc_gate_print(app, comparison);
-    if (summary)
-        append_summary(summary, comparison);
+    if (!summary)
+        return;
+
+    g_autofree char *report = bc_render_comparison(
+        comparison, (BcStyle){ .format = BC_FORMAT_MARKDOWN }, summary_room(summary));
+
+    append_summary(summary, report);
+}
+
+void bc_summary_add(const char *markdown)
+{
+    const char *summary = bc_variable(SUMMARY_VARIABLE);
+
+    if (summary && *markdown && strlen(markdown) <= summary_room(summary))
+        append_summary(summary, markdown);
 }
 
 BcExit bc_gate_exit(const BcGateOptions *options, const BcComparison *comparison)

@@ -39,4 +39,7 @@ void bc_gate_print(BcApp *app, const BcComparison *comparison);
 /* Prints the report, and appends its Markdown to GITHUB_STEP_SUMMARY when that is set. */
 void bc_gate_report(BcApp *app, const BcComparison *comparison);
 
+/* Appends more to that summary, if there is one and it has the room. */
+void bc_summary_add(const char *markdown);
+
 BcExit bc_gate_exit(const BcGateOptions *options, const BcComparison *comparison);

@@ -3,7 +3,7 @@
 #include "orchestrator/cli/app.h"
 
 /*
- * For a target branch's summary: its recent slowdowns that are neither fixed nor accepted, or ""
- * when there are none. Free it with g_free.
+ * Adds a target branch's recent slowdowns that are neither fixed nor accepted to the report and the
+ * job's summary. A failure only warns, since no verdict depends on it.
  */
-char *bc_open_changes(BcApp *app, BcStyle style, GError **error);
+void bc_report_open_changes(BcApp *app);
