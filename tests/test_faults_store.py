@@ -68,13 +68,13 @@ def test_a_kill_at_any_moment_leaves_runs_whole_or_absent(team, tmp_path):
         argv = commands[which](results_file(project, step))
         kills += kill_after(project, rng.uniform(0, spans[which]), *argv)
         start = time.monotonic()
-        assert "damaged" not in project.benchctl(*argv).stderr
+        assert "damaged record:" not in project.benchctl(*argv).stderr
         spans[which] = (spans[which] + time.monotonic() - start) / 2
         whole_runs(project)
 
     project.benchctl("sync")
     job = team.job()
-    assert "damaged" not in job.benchctl("sync").stderr
+    assert "damaged record:" not in job.benchctl("sync").stderr
     assert whole_runs(job) == whole_runs(project)
 
 

@@ -58,7 +58,7 @@ def test_a_branch_of_code_is_never_written_to(team):
 
 
 @pytest.mark.slow
-def test_a_race_that_is_always_lost_keeps_the_result(team):
+def test_a_push_that_never_succeeds_keeps_the_result(team):
     team.server.bare.write("refs/benchctl/data.lock", "")
     team.project.store({"copy": 1.0})
     assert "safe in the store" in team.project.benchctl("sync", status=2).stderr

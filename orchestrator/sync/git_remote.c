@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The nodes are AREA, AREA/ab and AREA/ab/cd. The last names files by the rest of their keys. */
-enum { LEVELS = 3, ID_DIGITS = 40, MAX_PUSHES = 40 };
+enum { LEVELS = 3, ID_DIGITS = 40, MAX_PUSHES = 40, MAX_STUCK_PUSHES = 5 };
 
 typedef struct {
     BcRemote remote;
@@ -226,13 +226,13 @@ static GPtrArray *enter(GitRemote *git, GPtrArray *files, guint level, GError **
     return g_steal_pointer(&nodes);
 }
 
-/* All of @files are in @area. */
-static bool push_once(GitRemote *git, const char *area, GPtrArray *files, GError **error)
+/* All of @files are in @area, whose root is @before. */
+static bool push_once(GitRemote *git, const char *area, const char *before, GPtrArray *files,
+                      GError **error)
 {
     g_autoptr(GPtrArray) changed = g_ptr_array_ref(files);
-    const char *before = NULL;
 
-    if (!bc_git_refs_root(git->refs, area, &before, error) || !load_above(git, files, error))
+    if (!load_above(git, files, error))
         return false;
     for (guint level = LEVELS; level > 0; level--) {
         g_autoptr(GPtrArray) below = g_steal_pointer(&changed);
@@ -267,15 +267,19 @@ static bool push(GitRemote *git, const char *area, GPtrArray *files, GError **er
 {
     static const char lost_race[] = "fetch first|non-fast-forward|cannot lock|failed to lock|"
                                     "failed to update ref|already exists|incorrect old value";
+    const char *root = NULL, *previous = NULL;
 
-    for (guint attempt = 0;; attempt++) {
+    for (guint attempt = 0, stuck = 0;; attempt++, previous = root) {
         g_autoptr(GError) failure = NULL;
 
-        if (push_once(git, area, files, &failure))
+        if (!bc_git_refs_root(git->refs, area, &root, error))
+            return false;
+        if (push_once(git, area, root, files, &failure))
             return true;
         g_hash_table_remove_all(git->nodes);
-        if (attempt + 1 == MAX_PUSHES || failure->code == BC_ERROR_READ_ONLY ||
-            !bc_git_said(failure, lost_race)) {
+        stuck = root == previous ? stuck + 1 : 1; /* a race that nobody wins is a stale lock */
+        if (attempt + 1 == MAX_PUSHES || stuck == MAX_STUCK_PUSHES ||
+            failure->code == BC_ERROR_READ_ONLY || !bc_git_said(failure, lost_race)) {
             explain_refusal(git, failure, error);
             return false;
         }
