@@ -142,11 +142,8 @@ def test_a_proxy_is_used(project):
 
 
 def test_a_private_ca_is_trusted_only_when_named(project):
-    project.call(
-        *"openssl req -x509 -newkey ed25519 -nodes -keyout ../key -out ../ca -subj /CN=test".split(),
-        "-addext",
-        "subjectAltName=IP:127.0.0.1",
-    )
+    request = "openssl req -x509 -newkey ed25519 -nodes -keyout ../key -out ../ca -subj /CN=test"
+    project.call(*request.split(), "-addext", "subjectAltName=IP:127.0.0.1")
     ca = project.path.parent / "ca"
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(ca, ca.with_name("key"))
