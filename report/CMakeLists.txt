@@ -1,1 +1,2 @@
 benchctl_module(report USES store)
+include(dashboard/Site.cmake)

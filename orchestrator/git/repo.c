@@ -82,6 +82,25 @@ const char *bc_repo_origin(BcRepo *repo)
     return bc_intern(git_remote_url(origin));
 }
 
+const char *bc_repo_web_page(BcRepo *repo)
+{
+    static const char pattern[] = "^(?:(https?)://(?:[^/]*@)?([\\w.:-]+)/"
+                                  "|ssh://(?:[^/]*@)?([\\w.-]+)(?::\\d+)?/"
+                                  "|[^/@:]+@([\\w.-]+):/?)"
+                                  "([\\w./~%-]+?)(?:\\.git)?/?$";
+    g_autoptr(GRegex) regex = g_regex_new(pattern, 0, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    const char *origin = bc_repo_origin(repo);
+
+    if (!origin || !g_regex_match(regex, origin, 0, &match))
+        return NULL;
+
+    g_autofree char *page = g_match_info_expand_references(
+        match, g_str_has_prefix(origin, "http://") ? "http://\\2/\\5" : "https://\\2\\3\\4/\\5", NULL);
+
+    return bc_intern(page);
+}
+
 const char *bc_repo_default_branch(BcRepo *repo)
 {
     static const char prefix[] = "refs/remotes/origin/";

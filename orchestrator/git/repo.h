@@ -25,6 +25,9 @@ const char *bc_repo_branch(BcRepo *repo);
 /* The address of the remote `origin`, interned, or NULL. It may hold credentials. */
 const char *bc_repo_origin(BcRepo *repo);
 
+/* Its web page, without credentials, interned; NULL when it is no web or SSH address. */
+const char *bc_repo_web_page(BcRepo *repo);
+
 /* The branch that origin/HEAD names, interned, or NULL. */
 const char *bc_repo_default_branch(BcRepo *repo);
 

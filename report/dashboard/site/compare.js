@@ -37,7 +37,7 @@ async function compareView(parameters) {
             const from = before[series.index], to = after[series.index];
             const change = from && to !== null ? to / from - 1 : NaN;
             const size = Math.abs(Math.log1p(change)) || 0;
-            return {series, from, to, change, size, moved: series.band !== null && size > series.band};
+            return {series, from, to, change, size, moved: series.noise !== null && size > 2 * series.noise};
         })
         .sort((a, b) => b.moved - a.moved || b.size - a.size);
     const kept = {...parameters, base: commits[base].id, head: commits[head].id};

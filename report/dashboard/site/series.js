@@ -33,7 +33,7 @@ async function describePick(holder, series, commits, values, position) {
 }
 
 function eventTable(marks, series, commits) {
-    const what = mark => mark.fact ? `${mark.fact}: ${mark.from} to ${mark.to}` : `${mark.kind}, ${mark.state}`;
+    const what = mark => mark.fact ? `${mark.fact}: ${mark.from} to ${mark.to}` : `${mark.kind}, ${mark.state}${mark.reason && `: ${mark.reason}`}`;
     const link = mark => address('series', {id: series.id, at: commits[mark.position].id});
     return table([
         ['What', '', mark => [el('span', {class: mark.tone}, mark.sign), ' ', el('a', {href: link(mark)}, what(mark))]],
@@ -59,10 +59,10 @@ async function seriesView(parameters, afterMount) {
     if (!series)
         throw new Error('This site has no such series. It may have been renamed.');
 
-    const {values, bands, changes} = await Data.series(series.index);
+    const {values, bands, changes, events} = await Data.series(series.index);
     const marks = [
         ...changes.map(change => markOf(change, series)),
-        ...series.cell.events.map(event => ({...event, tone: 'event', sign: '◆'})),
+        ...events.map(event => ({...event, adjacent: true, tone: 'event', sign: '◆'})),
     ];
     const [from, to, at] = ['from', 'to', 'at'].map(key => commits.findIndex(c => c.id === parameters[key]));
     const state = {

@@ -1,0 +1,137 @@
+#include "orchestrator/cli/console.h"
+#include "orchestrator/history/query.h"
+#include "report/dashboard/dashboard.h"
+
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+typedef struct {
+    BcQueryOptions query;
+    char *output, *title;
+} Options;
+
+static const BcOption own_options[] = {
+    { "output", G_OPTION_ARG_FILENAME, offsetof(Options, output), "DIR",
+      "The folder to write; an earlier site in it is replaced" },
+    { "title", G_OPTION_ARG_STRING, offsetof(Options, title), "TEXT",
+      "The site's title (default: the project's folder)" },
+    { 0 },
+};
+
+typedef struct {
+    const char *folder;
+    BcStore *store;
+    BcProgress *progress;
+} Output;
+
+static bool write_file(const char *name, const char *content, size_t size, gpointer data, GError **error)
+{
+    g_autofree char *path = g_build_filename(((const Output *)data)->folder, name, NULL);
+
+    return g_file_set_contents_full(path, content, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
+}
+
+static GPtrArray *sampled_records(const char *commit, gpointer data, GError **error)
+{
+    BcStore *store = ((const Output *)data)->store;
+    bool sampled;
+
+    if (!bc_store_has_samples(store, commit, &sampled, error))
+        return NULL;
+
+    GPtrArray *records = sampled ? bc_store_load(store, commit, error) : bc_records_new();
+
+    for (guint i = records ? records->len : 0; i-- > 0;)
+        if (!bc_record_counts(records->pdata[i]))
+            g_ptr_array_remove_index(records, i);
+    return records;
+}
+
+static void show_progress(guint steps, gpointer data)
+{
+    bc_progress_update(((const Output *)data)->progress, steps, NULL);
+}
+
+/* Refuses somebody else's site, and clears out the numbered data files of an earlier one. */
+static bool prepare_folder(const char *folder, GError **error)
+{
+    g_autofree char *index = g_build_filename(folder, "index.html", NULL);
+    g_autofree char *data = g_build_filename(folder, "data", NULL);
+    g_autofree char *page = NULL;
+
+    if (g_file_get_contents(index, &page, NULL, NULL) && !strstr(page, BC_DASHBOARD_MARK))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "%s: this is not a benchctl dashboard; give --output a folder of its own", index);
+    if (g_mkdir_with_parents(data, 0777) != 0)
+        return BC_FAIL(error, BC_ERROR_SYSTEM, "%s: %s; give --output a writable folder", folder,
+                       g_strerror(errno));
+
+    g_autoptr(GDir) files = page ? g_dir_open(data, 0, NULL) : NULL;
+
+    for (const char *name; files && (name = g_dir_read_name(files));) {
+        g_autofree char *path = g_build_filename(data, name, NULL);
+
+        if (g_regex_match_simple("^(series|commit|samples)-\\d+\\.js$", name, 0, 0))
+            g_unlink(path);
+    }
+    return true;
+}
+
+static BcExit run_dashboard(BcApp *app, const void *data, char **arguments, GError **error)
+{
+    const Options *options = data;
+    g_autoptr(BcTimeline) timeline = NULL;
+    g_autoptr(GPtrArray) runs = NULL;
+    Output output = { .folder = bc_intern(options->output) };
+    BcRepo *repo;
+
+    if (!output.folder) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "dashboard needs a folder: benchctl dashboard --output site");
+        return BC_EXIT_ERROR;
+    }
+    if (!(timeline = bc_query_timeline(app, &options->query, arguments[0], error)) ||
+        !bc_query_trends(app, timeline, error) || !(output.store = bc_app_store(app, BC_STORE_READ, error)) ||
+        !(runs = bc_store_list(output.store, NULL, error)) || !bc_app_repo(app, &repo, error) ||
+        !prepare_folder(output.folder, error))
+        return BC_EXIT_ERROR;
+
+    const BcHistory *history = timeline->history;
+    const char *web = repo ? bc_repo_web_page(repo) : NULL;
+    g_autofree char *project = g_path_get_basename(web ? web : bc_app_root(app, error));
+    g_autoptr(BcProgress) progress = output.progress =
+        bc_progress_new("Writing the site", history->series->len + history->commits->len);
+    const BcDashboard dashboard = {
+        .timeline = timeline,
+        .policy = bc_app_policy(app, error),
+        .runs = runs,
+        .title = options->title ? options->title : project,
+        .web = web,
+        .generated = g_get_real_time(),
+        .write = write_file,
+        .sampled_records = sampled_records,
+        .progress = show_progress,
+        .data = &output,
+    };
+
+    if (!bc_dashboard_write(&dashboard, error))
+        return BC_EXIT_ERROR;
+    bc_say("Wrote %u series over %u commits. Open %s/index.html.", history->series->len,
+           history->commits->len, output.folder);
+    return BC_EXIT_OK;
+}
+
+const BcCommand bc_command_dashboard = {
+    .name = "dashboard",
+    .section = BC_SECTION_HISTORY,
+    .summary = "Write a static site of the history",
+    .arguments = "[PATTERN]",
+    .description = "The site opens from disk or from any file host, and makes no outside request.",
+    .examples = "benchctl dashboard --output site\nbenchctl dashboard --output public --since 1y",
+    .max_arguments = 1,
+    .takes = BC_TAKES_COMMIT | BC_TAKES_DB | BC_TAKES_CONFIG,
+    .options_size = sizeof(Options),
+    .groups = { { own_options, 0 }, { bc_query_options, offsetof(Options, query) } },
+    .run = run_dashboard,
+};
