@@ -4,13 +4,15 @@
 libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev libcurl4-openssl-dev
     libarchive-dev zlib1g-dev libvulkan-dev)
 for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
+command -v npm >/dev/null || for_build+=(npm)
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
 for_tests=(python3-pytest python3-pytest-xdist libbenchmark-dev catch2 hyperfine
     python3-pytest-benchmark python3-jsonschema python3-yaml
     mesa-vulkan-drivers vulkan-validationlayers
     cmark-gfm valgrind groff-base zsh)
 for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
-for_slow_tests=(clang-14 libclang-rt-14-dev patchelf rsync zip "${for_hip[@]}")
+for_slow_tests=(chromium chromium-driver python3-selenium
+    clang-14 libclang-rt-14-dev patchelf rsync zip "${for_hip[@]}")
 for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # Servers and pipeline runners that Debian lacks. Only the named programs are put on PATH.

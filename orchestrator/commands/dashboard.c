@@ -1,6 +1,6 @@
+#include "report/dashboard/dashboard.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/history/query.h"
-#include "report/dashboard/dashboard.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -25,11 +25,13 @@ typedef struct {
     BcProgress *progress;
 } Output;
 
-static bool write_file(const char *name, const char *content, size_t size, gpointer data, GError **error)
+static bool write_file(const char *name, const char *content, size_t size, gpointer data,
+                       GError **error)
 {
     g_autofree char *path = g_build_filename(((const Output *)data)->folder, name, NULL);
 
-    return g_file_set_contents_full(path, content, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return g_file_set_contents_full(path, content, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
+                                    error);
 }
 
 static GPtrArray *sampled_records(const char *commit, gpointer data, GError **error)
@@ -62,7 +64,8 @@ static bool prepare_folder(const char *folder, GError **error)
 
     if (g_file_get_contents(index, &page, NULL, NULL) && !strstr(page, BC_DASHBOARD_MARK))
         return BC_FAIL(error, BC_ERROR_USAGE,
-                       "%s: this is not a benchctl dashboard; give --output a folder of its own", index);
+                       "%s: this is not a benchctl dashboard; give --output a folder of its own",
+                       index);
     if (g_mkdir_with_parents(data, 0777) != 0)
         return BC_FAIL(error, BC_ERROR_SYSTEM, "%s: %s; give --output a writable folder", folder,
                        g_strerror(errno));
@@ -92,7 +95,8 @@ static BcExit run_dashboard(BcApp *app, const void *data, char **arguments, GErr
         return BC_EXIT_ERROR;
     }
     if (!(timeline = bc_query_timeline(app, &options->query, arguments[0], error)) ||
-        !bc_query_trends(app, timeline, error) || !(output.store = bc_app_store(app, BC_STORE_READ, error)) ||
+        !bc_query_trends(app, timeline, error) ||
+        !(output.store = bc_app_store(app, BC_STORE_READ, error)) ||
         !(runs = bc_store_list(output.store, NULL, error)) || !bc_app_repo(app, &repo, error) ||
         !prepare_folder(output.folder, error))
         return BC_EXIT_ERROR;

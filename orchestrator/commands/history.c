@@ -1,6 +1,6 @@
+#include "report/render/history.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/history/query.h"
-#include "report/render/history.h"
 
 #define OVERVIEW_COMMITS 100
 #define OVERVIEW_LINES 25

@@ -96,7 +96,8 @@ const char *bc_repo_web_page(BcRepo *repo)
         return NULL;
 
     g_autofree char *page = g_match_info_expand_references(
-        match, g_str_has_prefix(origin, "http://") ? "http://\\2/\\5" : "https://\\2\\3\\4/\\5", NULL);
+        match, g_str_has_prefix(origin, "http://") ? "http://\\2/\\5" : "https://\\2\\3\\4/\\5",
+        NULL);
 
     return bc_intern(page);
 }

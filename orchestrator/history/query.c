@@ -191,8 +191,7 @@ static bool is_chosen(BcCell *cell, BcMeasure *measure, gconstpointer data)
     bc_policy_apply(choice->policy, cell, measure);
     if (!choice->gated_only)
         return true;
-    return measure->gated &&
-           (choice->selector.suite || !bc_is_control(cell));
+    return measure->gated && (choice->selector.suite || !bc_is_control(cell));
 }
 
 static bool choose(BcApp *app, BcStore *store, const BcQueryOptions *options, const char *pattern,

@@ -16,8 +16,10 @@ static void weigh_control(BcHealth *card, const BcHistory *history, const BcSeri
             g_array_append_val(values, point->value);
     }
     if (values->len > 0)
-        card->slowdown = fmax(card->slowdown, g_array_index(values, double, values->len - 1) /
-                                                      bc_median((double *)values->data, values->len) - 1);
+        card->slowdown =
+            fmax(card->slowdown, g_array_index(values, double, values->len - 1) /
+                                         bc_median((double *)values->data, values->len) -
+                                     1);
 }
 
 static int compare_cards(gconstpointer a, gconstpointer b)

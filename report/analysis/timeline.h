@@ -13,7 +13,7 @@ typedef struct {
 typedef struct {
     BcHistory *history; /* of measured commits alone, with the policy's names and directions */
     GArray *stops;      /* of BcStop: one for each of its commits */
-    GPtrArray *trends; /* of BcTrend: one for each of its series, once bc_query_trends has run */
+    GPtrArray *trends;  /* of BcTrend: one for each of its series, once bc_query_trends has run */
 } BcTimeline;
 
 static inline const BcStop *bc_timeline_stop(const BcTimeline *timeline, guint position)

@@ -1,4 +1,5 @@
-/* Writes the site. Each value is written twice, by series and by commit, so any view is one file. */
+/* Writes the site. Each value is written twice, by series and by commit, so any view is one file.
+ */
 #include "report/dashboard/overview.h"
 
 #include "report/analysis/pool.h"
@@ -30,7 +31,8 @@ typedef struct {
 
 static Packed new_packed(void)
 {
-    return (Packed){ g_array_new(false, false, sizeof(int)), g_array_new(false, false, sizeof(float)) };
+    return (Packed){ g_array_new(false, false, sizeof(int)),
+                     g_array_new(false, false, sizeof(float)) };
 }
 
 static void pack(Packed *packed, guint index, double value)
@@ -49,7 +51,8 @@ static void pack(Packed *packed, guint index, double value)
 /* Frees @packed. */
 static char *base64_of(Packed *packed)
 {
-    char *text = g_base64_encode((guchar *)packed->values->data, packed->values->len * sizeof(float));
+    char *text =
+        g_base64_encode((guchar *)packed->values->data, packed->values->len * sizeof(float));
 
     g_array_unref(packed->spans);
     g_array_unref(packed->values);
@@ -85,8 +88,8 @@ static guint items_a_file(guint values_an_item)
 }
 
 /* Adds item @index of @total, and writes the file when it is full. */
-static bool add_item(Site *site, const char *kind, cJSON *item, guint index, guint total, guint per_file,
-                     GError **error)
+static bool add_item(Site *site, const char *kind, cJSON *item, guint index, guint total,
+                     guint per_file, GError **error)
 {
     site->dashboard->progress(++site->steps, site->dashboard->data);
     if (!site->batch)
@@ -124,7 +127,8 @@ static void add_bands(cJSON *item, const BcSeries *series, const BcTrend *trend)
     }
 }
 
-static void add_marks(cJSON *item, const BcTimeline *timeline, const BcSeries *series, const BcTrend *trend)
+static void add_marks(cJSON *item, const BcTimeline *timeline, const BcSeries *series,
+                      const BcTrend *trend)
 {
     g_autoptr(GArray) software = bc_timeline_software(timeline, series);
     cJSON *changes = cJSON_AddArrayToObject(item, "changes");
@@ -159,7 +163,8 @@ static bool write_series(Site *site, GError **error)
 
         add_bands(item, series, site->trends->pdata[i]);
         add_marks(item, site->dashboard->timeline, series, site->trends->pdata[i]);
-        if (!add_item(site, "series", item, i, all->len, items_a_file(site->history->commits->len), error))
+        if (!add_item(site, "series", item, i, all->len, items_a_file(site->history->commits->len),
+                      error))
             return false;
     }
     return true;
@@ -202,7 +207,8 @@ static bool write_samples(Site *site, guint position, GHashTable *indexes, GErro
         const BcPooled *pooled = pool->pdata[i];
 
         if (g_hash_table_lookup_extended(
-                indexes, bc_history_find(site->history, &pooled->cell, &pooled->measure), NULL, &index))
+                indexes, bc_history_find(site->history, &pooled->cell, &pooled->measure), NULL,
+                &index))
             add_samples(samples, pooled, GPOINTER_TO_SIZE(index));
     }
     cJSON_AddTrueToObject(commit, "sampled");
@@ -224,10 +230,12 @@ static bool write_commits(Site *site, GError **error)
         for (guint i = 0; i < all->len; i++) {
             const BcSeries *series = all->pdata[i];
 
-            if (next[i] < series->points->len && bc_series_point(series, next[i])->position == position)
+            if (next[i] < series->points->len &&
+                bc_series_point(series, next[i])->position == position)
                 pack(&packed, i, bc_series_point(series, next[i]++)->value);
         }
-        if (!add_item(site, "commit", finish_packed(&packed), position, total, items_a_file(all->len), error) ||
+        if (!add_item(site, "commit", finish_packed(&packed), position, total,
+                      items_a_file(all->len), error) ||
             !write_samples(site, position, indexes, error))
             return false;
     }
@@ -246,9 +254,10 @@ static bool write_catalog_and_overview(const Site *site, GError **error)
     for (guint i = 0; i < site->trends->len; i++) {
         BcSeries *series = site->history->series->pdata[i];
         cJSON *item = bc_json_append_object(list);
-        gpointer index = GSIZE_TO_POINTER(g_hash_table_size(indexes));
+        gpointer index;
 
         if (!g_hash_table_lookup_extended(indexes, &series->cell, NULL, &index)) {
+            index = GSIZE_TO_POINTER(g_hash_table_size(indexes));
             g_hash_table_insert(indexes, &series->cell, index);
             bc_site_add_cell(bc_json_append_object(cells), &series->cell);
         }
@@ -284,7 +293,9 @@ static bool write_pages(const BcDashboard *dashboard, GError **error)
 bool bc_dashboard_write(const BcDashboard *dashboard, GError **error)
 {
     g_autoptr(cJSON) commits = cJSON_CreateArray();
-    Site site = { dashboard, dashboard->timeline->history, dashboard->timeline->trends, commits, NULL, 0 };
+    Site site = {
+        dashboard, dashboard->timeline->history, dashboard->timeline->trends, commits, NULL, 0
+    };
     bool written = write_pages(dashboard, error) && write_series(&site, error) &&
                    write_commits(&site, error) && write_catalog_and_overview(&site, error);
 

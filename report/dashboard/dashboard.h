@@ -12,7 +12,8 @@ typedef struct {
     gint64 generated;
 
     /* @name is relative to the site's folder. */
-    bool (*write)(const char *name, const char *content, size_t size, gpointer data, GError **error);
+    bool (*write)(const char *name, const char *content, size_t size, gpointer data,
+                  GError **error);
 
     /* The whole records of @commit, or none when it has no samples. NULL is an error. */
     GPtrArray *(*sampled_records)(const char *commit, gpointer data, GError **error);

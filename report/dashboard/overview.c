@@ -82,7 +82,8 @@ void bc_site_add_change(cJSON *object, const BcTimeline *timeline, const BcChang
 
     bc_json_add_number(object, "position", to);
     bc_json_add_text(object, "before", timeline->history->commits->pdata[from]);
-    cJSON_AddBoolToObject(object, "adjacent", from + 1 == to && bc_timeline_stop(timeline, to)->adjacent);
+    cJSON_AddBoolToObject(object, "adjacent",
+                          from + 1 == to && bc_timeline_stop(timeline, to)->adjacent);
     bc_json_add_text(object, "kind", bc_change_kind_names[change->kind]);
     bc_json_add_text(object, "state", bc_change_status_names[change->status]);
     bc_json_add_text(object, "reason", change->reason);
@@ -118,7 +119,8 @@ static void add_entry(cJSON *list, const BcTimeline *timeline, const Entry *entr
     if (!entry->change)
         return;
     bc_site_add_change(item, timeline, entry->change);
-    bc_site_add_commit(cJSON_AddObjectToObject(item, "commit"), timeline, position_of(entry->change));
+    bc_site_add_commit(cJSON_AddObjectToObject(item, "commit"), timeline,
+                       position_of(entry->change));
 }
 
 static void add_list(cJSON *site, const char *key, const BcTimeline *timeline, GArray *entries)

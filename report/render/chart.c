@@ -33,7 +33,9 @@ static int y_of(const Canvas *canvas, double value)
 
 static void draw_line(Canvas *canvas, const BcPoint *from, const BcPoint *to)
 {
-    static const guint8 bits[DOTS_DOWN][DOTS_ACROSS] = { { 1, 8 }, { 2, 16 }, { 4, 32 }, { 64, 128 } };
+    static const guint8 bits[DOTS_DOWN][DOTS_ACROSS] = {
+        { 1, 8 }, { 2, 16 }, { 4, 32 }, { 64, 128 }
+    };
     int x = x_of(canvas, from->position), dx = x_of(canvas, to->position) - x;
     int y = y_of(canvas, from->value), dy = y_of(canvas, to->value) - y;
     int steps = MAX(MAX(dx, ABS(dy)), 1);
@@ -71,13 +73,15 @@ static void append_row(GString *out, const Canvas *canvas, int row, const char *
     g_string_append_printf(out, "%*s%s %s", (int)MAX(LABEL_WIDTH - g_utf8_strlen(label, -1), 0), "",
                            label, labelled ? "┤" : "│");
     for (int column = 0; column < COLUMNS; column++)
-        g_string_append_unichar(out, canvas->dots[row][column] ? BRAILLE + canvas->dots[row][column] : ' ');
+        g_string_append_unichar(out, canvas->dots[row][column] ? BRAILLE + canvas->dots[row][column]
+                                                               : ' ');
     g_string_append_c(out, '\n');
 }
 
 char *bc_render_chart(const BcTimeline *timeline, const BcSeries *series, const GArray *marks)
 {
-    Canvas canvas = { .low = INFINITY, .high = -INFINITY,
+    Canvas canvas = { .low = INFINITY,
+                      .high = -INFINITY,
                       .first = bc_series_point(series, 0)->position,
                       .last = bc_series_last(series)->position };
     const char *signs[COLUMNS] = { 0 };

@@ -38,15 +38,15 @@ static const char *range_of(BcPage *page, const BcTimeline *timeline, const BcCh
 
     if (from + 1 == to && bc_timeline_stop(timeline, to)->adjacent)
         return bc_page_name(page, commit_at(timeline, to));
-    return bc_page_name(page, bc_page_printf(page, "%s..%s", commit_at(timeline, from),
-                                             commit_at(timeline, to)));
+    return bc_page_name(
+        page, bc_page_printf(page, "%s..%s", commit_at(timeline, from), commit_at(timeline, to)));
 }
 
 static const char *what_of(BcPage *page, const BcChange *change)
 {
-    const char *text = bc_page_printf(page, "%s %s, %s", sign_of(change),
-                                      bc_change_kind_names[change->kind],
-                                      bc_change_status_names[change->status]);
+    const char *text =
+        bc_page_printf(page, "%s %s, %s", sign_of(change), bc_change_kind_names[change->kind],
+                       bc_change_status_names[change->status]);
 
     return bc_page_tone(page, change->status == BC_CHANGE_OPEN ? BC_TONE_BAD : BC_TONE_PLAIN, text);
 }
@@ -76,9 +76,9 @@ static GArray *events_of(BcPage *page, const BcTimeline *timeline, const BcSerie
     for (guint i = 0; i < software->len; i++) {
         const BcSoftwareChange *change = &g_array_index(software, BcSoftwareChange, i);
         const Event event = { { change->position, "◆" },
-                              bc_page_printf(page, "◆ %s %s to %s", bc_page_prose(page, change->fact),
-                                             bc_page_name(page, change->from),
-                                             bc_page_name(page, change->to)),
+                              bc_page_printf(
+                                  page, "◆ %s %s to %s", bc_page_prose(page, change->fact),
+                                  bc_page_name(page, change->from), bc_page_name(page, change->to)),
                               "",
                               bc_page_name(page, commit_at(timeline, change->position)) };
 
@@ -172,16 +172,20 @@ static void write_line(BcPage *page, const BcTimeline *timeline, const Line *lin
     bc_page_cell(page, line->chief ? bc_page_printf(page, "%s at %s", what_of(page, line->chief),
                                                     range_of(page, timeline, line->chief))
                                    : "");
-    bc_page_cell(page, software->len == 0
-                           ? ""
-                           : bc_page_printf(page, "◆ %s",
-                                            bc_page_prose(page, g_array_index(software, BcSoftwareChange,
-                                                                              software->len - 1).fact)));
+    bc_page_cell(
+        page,
+        software->len == 0
+            ? ""
+            : bc_page_printf(
+                  page, "◆ %s",
+                  bc_page_prose(
+                      page, g_array_index(software, BcSoftwareChange, software->len - 1).fact)));
 }
 
 static void write_many(BcPage *page, const BcTimeline *timeline, guint most)
 {
-    static const char *const titles[] = { "Benchmark", "Suite", "Latest", "Trend", "Change", "What", "Environment" };
+    static const char *const titles[] = { "Benchmark", "Suite", "Latest",     "Trend",
+                                          "Change",    "What",  "Environment" };
     const BcHistory *history = timeline->history;
     g_autoptr(GArray) lines = g_array_new(false, false, sizeof(Line));
     bool many_cells = bc_history_has_many_cells(history);
@@ -209,7 +213,8 @@ static void write_many(BcPage *page, const BcTimeline *timeline, guint most)
     for (guint i = 0; i < MIN(lines->len, most); i++)
         write_line(page, timeline, &g_array_index(lines, Line, i), many_cells);
     if (lines->len > most)
-        bc_page_line(page, "And %u more. `benchctl history PATTERN` narrows it; one series gets a chart.",
+        bc_page_line(page,
+                     "And %u more. `benchctl history PATTERN` narrows it; one series gets a chart.",
                      lines->len - most);
 }
 

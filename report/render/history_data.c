@@ -54,7 +54,8 @@ void bc_write_history(const BcTimeline *timeline, BcFormat format, void (*write)
 
     for (guint i = 0; i < history->commits->len; i++)
         g_ptr_array_add(commits, commit_of(timeline, i, format));
-    write(json ? "{\"points\":[" : "suite,variant,testbed,benchmark,metric,unit,better,commit,date,value\n");
+    write(json ? "{\"points\":["
+               : "suite,variant,testbed,benchmark,metric,unit,better,commit,date,value\n");
     for (guint i = 0; i < history->series->len; i++) {
         const BcSeries *series = history->series->pdata[i];
         g_autofree char *names = names_of(series, format);

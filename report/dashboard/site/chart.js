@@ -15,8 +15,9 @@ function drawBands(plot, bands) {
     ctx.fillStyle = colour('band');
     for (const [first, last, low, high] of bands) {
         const left = plot.valToPos(first - 0.5, 'x', true), top = plot.valToPos(high, 'y', true);
-        ctx.fillRect(left, top, plot.valToPos(last + 0.5, 'x', true) - left,
-                     plot.valToPos(low, 'y', true) - top);
+        ctx.fillRect(
+            left, top, plot.valToPos(last + 0.5, 'x', true) - left,
+            plot.valToPos(low, 'y', true) - top);
     }
     ctx.restore();
 }
@@ -24,8 +25,7 @@ function drawBands(plot, bands) {
 function drawMark(plot, {position, tone, sign}) {
     const {ctx, bbox} = plot;
     const x = Math.round(plot.valToPos(position, 'x', true));
-    if (x < bbox.left || x > bbox.left + bbox.width)
-        return;
+    if (x < bbox.left || x > bbox.left + bbox.width) return;
     ctx.save();
     ctx.strokeStyle = ctx.fillStyle = colour(tone || 'soft');
     ctx.lineWidth = devicePixelRatio;
@@ -42,11 +42,16 @@ function drawMark(plot, {position, tone, sign}) {
 }
 
 function axes(commits, unit) {
-    const look = {stroke: colour('soft'), ticks: {show: false}, grid: {stroke: colour('line'), width: 1}};
+    const look = {
+        stroke: colour('soft'),
+        ticks: {show: false},
+        grid: {stroke: colour('line'), width: 1}
+    };
     const dates = (plot, ticks) => ticks.map(tick => commits[tick] ? day(commits[tick].time) : '');
     const quantities = (plot, ticks) =>
         ticks.map(tick => quantity(tick, unit, 4, scaleFor(ticks.at(-1), unit)));
-    const width = (plot, labels) => 16 + 7 * Math.max(4, ...(labels ?? []).map(label => label.length));
+    const width = (plot, labels) =>
+        16 + 7 * Math.max(4, ...(labels ?? []).map(label => label.length));
     const steps = [1, 10, 100, 1000, 10000].flatMap(power => [power, 2 * power, 5 * power]);
     return [
         {...look, grid: {show: false}, space: 100, size: 28, incrs: steps, values: dates},
@@ -62,31 +67,45 @@ function paddedRange(plot, low, high) {
 
 // `on` has hover(position), pick(position) and zoom(first, last). `state` has range and picked.
 function chart(holder, {commits, unit, values, bands, marks}, state, on) {
-    const whole = [values.findIndex(value => value !== null), values.findLastIndex(value => value !== null)];
+    const whole =
+        [values.findIndex(value => value !== null), values.findLastIndex(value => value !== null)];
     let [first, last] = state.range ?? whole;
     let pressedAt;
 
-    const plot = new uPlot({
-        width: holder.clientWidth,
-        height: CHART_HEIGHT,
-        padding: [18, 8, 0, 0],
-        legend: {show: false},
-        cursor: {y: false, drag: {setScale: false}, bind: {dblclick: () => () => zoomTo(...whole)}},
-        scales: {x: {time: false, range: () => [first - 0.5, last + 0.5]}, y: {range: paddedRange}},
-        axes: axes(commits, unit),
-        series: [{}, {stroke: colour('data'), width: 1.5, spanGaps: true, points: {size: 5, fill: colour('data')}}],
-        hooks: {
-            drawAxes: [self => drawBands(self, bands)],
-            draw: [self => [...marks, {position: state.picked}].forEach(mark => drawMark(self, mark))],
-            setCursor: [self => on.hover(self.cursor.idx)],
-            setSelect: [self => {
-                const {left, width} = self.select;
-                self.setSelect({width: 0, height: 0}, false);
-                if (width > 0)
-                    zoomTo(self.posToVal(left, 'x'), self.posToVal(left + width, 'x'));
-            }],
+    const plot = new uPlot(
+        {
+            width: holder.clientWidth,
+            height: CHART_HEIGHT,
+            padding: [18, 8, 0, 0],
+            legend: {show: false},
+            cursor:
+                {y: false, drag: {setScale: false}, bind: {dblclick: () => () => zoomTo(...whole)}},
+            scales:
+                {x: {time: false, range: () => [first - 0.5, last + 0.5]}, y: {range: paddedRange}},
+            axes: axes(commits, unit),
+            series: [
+                {}, {
+                    stroke: colour('data'),
+                    width: 1.5,
+                    spanGaps: true,
+                    points: {size: 5, fill: colour('data')}
+                }
+            ],
+            hooks: {
+                drawAxes: [self => drawBands(self, bands)],
+                draw:
+                    [self => [...marks, {position: state.picked}].forEach(
+                         mark => drawMark(self, mark))],
+                setCursor: [self => on.hover(self.cursor.idx)],
+                setSelect: [self => {
+                    const {left, width} = self.select;
+                    self.setSelect({width: 0, height: 0}, false);
+                    if (width > 0)
+                        zoomTo(self.posToVal(left, 'x'), self.posToVal(left + width, 'x'));
+                }],
+            },
         },
-    }, [commits.map((commit, position) => position), values], holder);
+        [commits.map((commit, position) => position), values], holder);
 
     function zoomTo(from, to) {
         const spare = Math.max(FEWEST_COMMITS - (to - from), 0) / 2;
@@ -102,8 +121,7 @@ function chart(holder, {commits, unit, values, bands, marks}, state, on) {
     }
 
     function pick(position) {
-        if (typeof values[position] !== 'number')
-            return;
+        if (typeof values[position] !== 'number') return;
         on.pick(position);
         if (position < first || position > last)
             zoomTo(Math.min(first, position), Math.max(last, position));
@@ -111,7 +129,8 @@ function chart(holder, {commits, unit, values, bands, marks}, state, on) {
     }
 
     const keys = {
-        ArrowLeft: () => pick(values.findLastIndex((value, i) => value !== null && i < state.picked)),
+        ArrowLeft: () =>
+            pick(values.findLastIndex((value, i) => value !== null && i < state.picked)),
         ArrowRight: () => pick(values.findIndex((value, i) => value !== null && i > state.picked)),
         '+': () => zoomBy(0.5),
         '-': () => zoomBy(2),
@@ -119,7 +138,8 @@ function chart(holder, {commits, unit, values, bands, marks}, state, on) {
     };
     holder.onkeydown = event => event.ctrlKey || event.metaKey || keys[event.key]?.();
     plot.over.onpointerdown = event => pressedAt = event.clientX;
-    plot.over.onpointerup = event => Math.abs(event.clientX - pressedAt) < 3 && pick(plot.posToIdx(event.offsetX));
+    plot.over.onpointerup = event =>
+        Math.abs(event.clientX - pressedAt) < 3 && pick(plot.posToIdx(event.offsetX));
 
     const resizing = new ResizeObserver(() => {
         if (holder.isConnected)

@@ -9,19 +9,19 @@ const Data = (() => {
     function load(name) {
         if (!requests.has(name)) {
             requests.set(name, new Promise((resolve, reject) => {
-                const script = document.createElement('script');
-                arrivals.set(name, resolve);
-                script.src = `data/${name}.js?${version}`;
-                script.onerror = () => reject(new Error(`Could not load data/${name}.js.`));
-                document.head.append(script);
-            }));
+                             const script = document.createElement('script');
+                             arrivals.set(name, resolve);
+                             script.src = `data/${name}.js?${version}`;
+                             script.onerror = () =>
+                                 reject(new Error(`Could not load data/${name}.js.`));
+                             document.head.append(script);
+                         }));
         }
         return requests.get(name);
     }
 
     function receive(name, content) {
-        if (name === 'site')
-            version = content.generated;
+        if (name === 'site') version = content.generated;
         arrivals.get(name)(content);
     }
 
@@ -34,8 +34,7 @@ const Data = (() => {
         const packed = floats(values);
         const whole = new Array(length).fill(null);
         for (let i = 0, next = 0; i < spans.length; i += 2)
-            for (let k = 0; k < spans[i + 1]; k++)
-                whole[spans[i] + k] = packed[next++];
+            for (let k = 0; k < spans[i + 1]; k++) whole[spans[i] + k] = packed[next++];
         return whole;
     }
 
@@ -58,6 +57,7 @@ const Data = (() => {
         catalog: () => everySeries ??= catalog(),
         series: async index => item('series', index, (await load('site')).commits),
         commit: async position => item('commit', position, (await load('site')).series),
-        samples: async (position, index) => floats((await load(`samples-${position}`))[index] ?? ''),
+        samples: async (position, index) =>
+            floats((await load(`samples-${position}`))[index] ?? ''),
     };
 })();

@@ -1,7 +1,13 @@
 // Shows the view that the address names.
 'use strict';
 
-const views = {'': overviewView, search: searchView, series: seriesView, compare: compareView, beside: besideView};
+const views = {
+    '': overviewView,
+    search: searchView,
+    series: seriesView,
+    compare: compareView,
+    beside: besideView
+};
 const main = document.querySelector('main');
 const search = document.querySelector('#search');
 
@@ -17,14 +23,12 @@ async function show() {
     } catch (error) {
         content = [el('h1', {}, 'Nothing to show'), soft(error.message)];
     }
-    if (location.hash !== asked)
-        return;
+    if (location.hash !== asked) return;
 
     const focused = main.contains(document.activeElement) && document.activeElement;
     main.replaceChildren(...content.filter(Boolean));
     mounted?.();
-    if (focused)
-        (document.getElementsByName(focused.name)[0] ?? main).focus({preventScroll: true});
+    if (focused) (document.getElementsByName(focused.name)[0] ?? main).focus({preventScroll: true});
     if (document.activeElement !== search)
         search.value = name === 'search' ? parameters.q ?? '' : '';
     for (const link of document.querySelectorAll('nav a'))
@@ -44,8 +48,7 @@ search.onkeydown = event => {
         event.preventDefault();
         first?.focus();
     }
-    if (event.key === 'Enter')
-        first?.click();
+    if (event.key === 'Enter') first?.click();
 };
 document.onkeydown = event => {
     if (event.key === '/' && !event.target.matches('input, select')) {
@@ -56,10 +59,11 @@ document.onkeydown = event => {
 };
 
 const root = document.documentElement;
-root.dataset.theme =
-    localStorage.benchctlTheme ?? (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
+root.dataset.theme = localStorage.benchctlTheme ??
+    (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
 document.querySelector('#theme').onclick = () => {
-    localStorage.benchctlTheme = root.dataset.theme = root.dataset.theme === 'dark' ? 'light' : 'dark';
+    localStorage.benchctlTheme = root.dataset.theme =
+        root.dataset.theme === 'dark' ? 'light' : 'dark';
     show();
 };
 

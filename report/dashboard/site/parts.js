@@ -31,16 +31,14 @@ function address(view, parameters = {}) {
 // The multiple of the unit that suits a value, as [divisor, name].
 function scaleFor(value, unit) {
     const scale = site.scales.find(candidate => candidate.unit === unit);
-    if (!scale || !value)
-        return [1, unit];
+    if (!scale || !value) return [1, unit];
     const steps = Math.floor(Math.log(Math.abs(value) / scale.smallest) / Math.log(scale.step));
     const index = Math.max(0, Math.min(steps, scale.names.length - 1));
     return [scale.smallest * scale.step ** index, scale.names[index]];
 }
 
 function quantity(value, unit, digits = 3, [divisor, name] = scaleFor(value, unit)) {
-    if (value === null)
-        return '';
+    if (value === null) return '';
     const scaled = value / divisor;
     const whole = Math.abs(scaled) >= 10 ** (digits - 1);
     const number = scaled.toLocaleString(
@@ -56,21 +54,19 @@ const soft = (...children) => el('p', {class: 'soft'}, ...children);
 const card = (title, ...children) => el('section', {}, title && el('h2', {}, title), ...children);
 
 function toneOf(change, series) {
-    if (series.better === 'unknown' || !change)
-        return '';
+    if (series.better === 'unknown' || !change) return '';
     return (change > 0) === (series.better === 'lower') ? 'worse' : 'better';
 }
 
 function changeText(change, tone) {
-    if (!Number.isFinite(change))
-        return '';
+    if (!Number.isFinite(change)) return '';
     const text = `${change < 0 ? '−' : '+'}${percent(Math.abs(change))}`;
     return el('span', {class: tone}, text, tone && el('small', {class: tone}, tone));
 }
 
 function seriesName(series) {
-    return series.own || series.metric === 'value' ? series.benchmark
-                                                   : `${series.benchmark} (${series.metric})`;
+    return series.own || series.metric === 'value' ? series.benchmark :
+                                                     `${series.benchmark} (${series.metric})`;
 }
 
 function seriesLink(series, at) {
@@ -89,18 +85,20 @@ const commitLink = id => forgeLink(`commit/${encodeURIComponent(id)}`, short(id)
 
 // The commits that may hold a step: those after `before`, up to `commit`.
 function rangeLink({before, commit, adjacent}) {
-    return adjacent ? commitLink(commit.id)
-                    : forgeLink(`compare/${encodeURIComponent(`${before}...${commit.id}`)}`,
-                                `${short(before)}..${short(commit.id)}`);
+    return adjacent ? commitLink(commit.id) :
+                      forgeLink(
+                          `compare/${encodeURIComponent(`${before}...${commit.id}`)}`,
+                          `${short(before)}..${short(commit.id)}`);
 }
 
 function trend(values) {
     const low = Math.min(...values), high = Math.max(...values);
     const range = Math.max(high - low, 0.05 * Math.abs(high)) || 1;
-    const points =
-        values.map((value, i) => `${96 * i / (values.length - 1 || 1)},${22 - 20 * (value - low) / range}`);
-    return svg('svg', {class: 'trend', width: 96, height: 24, 'aria-hidden': true},
-               svg('polyline', {points: points.join(' ')}));
+    const points = values.map(
+        (value, i) => `${96 * i / (values.length - 1 || 1)},${22 - 20 * (value - low) / range}`);
+    return svg(
+        'svg', {class: 'trend', width: 96, height: 24, 'aria-hidden': true},
+        svg('polyline', {points: points.join(' ')}));
 }
 
 // Columns are [title, class, row => content]. Long tables grow a page at a time.
@@ -109,8 +107,10 @@ function table(columns, rows, first = PAGE_ROWS) {
     const more = el('button', {class: 'more', onclick: () => grow(PAGE_ROWS)});
     function grow(count) {
         for (const row of rows.slice(body.rows.length, body.rows.length + count))
-            body.append(el('tr', {}, columns.map(([, kind, cell]) => el('td', {class: kind}, cell(row)))));
-        more.textContent = `Show more (${(rows.length - body.rows.length).toLocaleString('en')} left)`;
+            body.append(
+                el('tr', {}, columns.map(([, kind, cell]) => el('td', {class: kind}, cell(row)))));
+        more.textContent =
+            `Show more (${(rows.length - body.rows.length).toLocaleString('en')} left)`;
         more.hidden = body.rows.length === rows.length;
     }
     grow(first);
@@ -119,8 +119,12 @@ function table(columns, rows, first = PAGE_ROWS) {
 }
 
 function figures(...pairs) {
-    return el('div', {class: 'figures'}, pairs.map(([label, value, tone]) =>
-        el('div', {class: 'figure'}, el('strong', {class: tone}, value), el('small', {}, label))));
+    return el(
+        'div', {class: 'figures'},
+        pairs.map(
+            ([label, value, tone]) =>
+                el('div', {class: 'figure'}, el('strong', {class: tone}, value),
+                   el('small', {}, label))));
 }
 
 // Every word must occur in one of the series' names.

@@ -11,7 +11,9 @@ async function searchView({q}) {
     return [
         el('h1', {}, q ? `Series matching “${q}”` : 'All series'),
         soft(counted(found.length, 'series', 'series')),
-        card('', found.length > 0 ? table(columns, found)
-                                  : soft('Try part of a benchmark, suite or card name.')),
+        card(
+            '',
+            found.length > 0 ? table(columns, found) :
+                               soft('Try part of a benchmark, suite or card name.')),
     ];
 }
