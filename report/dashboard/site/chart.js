@@ -15,9 +15,8 @@ function drawBands(plot, bands) {
     ctx.fillStyle = colour('band');
     for (const [first, last, low, high] of bands) {
         const left = plot.valToPos(first - 0.5, 'x', true), top = plot.valToPos(high, 'y', true);
-        ctx.fillRect(
-            left, top, plot.valToPos(last + 0.5, 'x', true) - left,
-            plot.valToPos(low, 'y', true) - top);
+        ctx.fillRect(left, top, plot.valToPos(last + 0.5, 'x', true) - left,
+                     plot.valToPos(low, 'y', true) - top);
     }
     ctx.restore();
 }
@@ -72,40 +71,35 @@ function chart(holder, {commits, unit, values, bands, marks}, state, on) {
     let [first, last] = state.range ?? whole;
     let pressedAt;
 
-    const plot = new uPlot(
-        {
-            width: holder.clientWidth,
-            height: CHART_HEIGHT,
-            padding: [18, 8, 0, 0],
-            legend: {show: false},
-            cursor:
-                {y: false, drag: {setScale: false}, bind: {dblclick: () => () => zoomTo(...whole)}},
-            scales:
-                {x: {time: false, range: () => [first - 0.5, last + 0.5]}, y: {range: paddedRange}},
-            axes: axes(commits, unit),
-            series: [
-                {}, {
-                    stroke: colour('data'),
-                    width: 1.5,
-                    spanGaps: true,
-                    points: {size: 5, fill: colour('data')}
-                }
-            ],
-            hooks: {
-                drawAxes: [self => drawBands(self, bands)],
-                draw:
-                    [self => [...marks, {position: state.picked}].forEach(
-                         mark => drawMark(self, mark))],
-                setCursor: [self => on.hover(self.cursor.idx)],
-                setSelect: [self => {
-                    const {left, width} = self.select;
-                    self.setSelect({width: 0, height: 0}, false);
-                    if (width > 0)
-                        zoomTo(self.posToVal(left, 'x'), self.posToVal(left + width, 'x'));
-                }],
-            },
+    const plot = new uPlot({
+        width: holder.clientWidth,
+        height: CHART_HEIGHT,
+        padding: [18, 8, 0, 0],
+        legend: {show: false},
+        cursor: {y: false, drag: {setScale: false}, bind: {dblclick: () => () => zoomTo(...whole)}},
+        scales: {x: {time: false, range: () => [first - 0.5, last + 0.5]}, y: {range: paddedRange}},
+        axes: axes(commits, unit),
+        series: [
+            {}, {
+                stroke: colour('data'),
+                width: 1.5,
+                spanGaps: true,
+                points: {size: 5, fill: colour('data')}
+            }
+        ],
+        hooks: {
+            drawAxes: [self => drawBands(self, bands)],
+            draw: [self => [...marks, {position: state.picked}].forEach(mark =>
+                                                                            drawMark(self, mark))],
+            setCursor: [self => on.hover(self.cursor.idx)],
+            setSelect: [self => {
+                const {left, width} = self.select;
+                self.setSelect({width: 0, height: 0}, false);
+                if (width > 0) zoomTo(self.posToVal(left, 'x'), self.posToVal(left + width, 'x'));
+            }],
         },
-        [commits.map((commit, position) => position), values], holder);
+    },
+                           [commits.map((commit, position) => position), values], holder);
 
     function zoomTo(from, to) {
         const spare = Math.max(FEWEST_COMMITS - (to - from), 0) / 2;

@@ -9,9 +9,8 @@ function control(view, parameters, key, label, input) {
 }
 
 function choice(options, chosen) {
-    return el(
-        'select', {},
-        options.map(([value, text]) => new Option(text, value, false, value === chosen)));
+    return el('select', {},
+              options.map(([value, text]) => new Option(text, value, false, value === chosen)));
 }
 
 function commitChoice(commits, position) {
@@ -23,12 +22,17 @@ function positionOf(commits, id, otherwise) {
     const position =
         id ? commits.findIndex(commit => commit.id.startsWith(id)) : Math.max(otherwise, 0);
     if (!commits[position])
-        throw new Error(
-            id ? `Commit ${short(id)} has no results on this site.` : 'There are no results yet.');
+        throw new Error(id ? `Commit ${short(id)} has no results on this site.`
+                           : 'There are no results yet.');
     return position;
 }
 
 const filterBox = query => el('input', {type: 'search', value: query, placeholder: 'All series'});
+
+function movement({series, change, moved}) {
+    if (moved) return changeText(change, toneOf(change, series));
+    return [changeText(change), change && series.noise !== null && el('small', {}, 'in noise')];
+}
 
 async function compareView(parameters) {
     const [catalog, commits] = await Promise.all([Data.catalog(), Data.commits()]);
@@ -37,9 +41,8 @@ async function compareView(parameters) {
     const [before, after] =
         (await Promise.all([base, head].map(Data.commit))).map(data => data.values);
     const rows = catalog.filter(matcher(parameters.q))
-                     .filter(
-                         series => (series.own || parameters.q) &&
-                             (before[series.index] ?? after[series.index]) !== null)
+                     .filter(series => (series.own || parameters.q) &&
+                                       (before[series.index] ?? after[series.index]) !== null)
                      .map(series => {
                          const from = before[series.index], to = after[series.index];
                          const change = from && to !== null ? to / from - 1 : NaN;
@@ -58,28 +61,22 @@ async function compareView(parameters) {
 
     return [
         el('h1', {}, 'Compare two commits'),
-        soft(
-            rangeLink({before: commits[base].id, commit: commits[head]}),
-            `: ${rows.filter(row => row.moved).length} of ${
-                counted(rows.length, 'series', 'series')} moved by more than their noise band.`),
+        soft(rangeLink({before: commits[base].id, commit: commits[head]}),
+             `: ${rows.filter(row => row.moved).length} of ${
+                 counted(rows.length, 'series', 'series')} moved by more than their noise band.`),
         el('div', {class: 'controls'},
            control('compare', kept, 'base', 'Base', commitChoice(commits, base)),
            control('compare', kept, 'head', 'Head', commitChoice(commits, head)),
            control('compare', kept, 'q', 'Filter', filterBox(parameters.q))),
-        card(
-            '',
-            table(
-                [
-                    ['Series', '', row => seriesLink(row.series, commits[head].id)],
-                    ['Base', 'number', row => quantity(row.from, row.series.unit) || 'none'],
-                    ['Head', 'number', row => quantity(row.to, row.series.unit) || 'none'],
-                    [
-                        'Change', 'number',
-                        row =>
-                            changeText(row.change, row.moved ? toneOf(row.change, row.series) : '')
-                    ],
-                ],
-                rows)),
+        card('',
+             table(
+                 [
+                     ['Series', '', row => seriesLink(row.series, commits[head].id)],
+                     ['Base', 'number wide', row => quantity(row.from, row.series.unit) || 'none'],
+                     ['Head', 'number', row => quantity(row.to, row.series.unit) || 'none'],
+                     ['Change', 'number', movement],
+                 ],
+                 rows)),
     ];
 }
 
@@ -93,43 +90,38 @@ async function besideView(parameters) {
     const reference = cells.find(cell => cell.label === parameters.against) ?? cells[0];
     const rows = new Map();
     for (const series of members)
-        rows.set(
-            series.benchmark, (rows.get(series.benchmark) ?? new Map()).set(series.cell, series));
+        rows.set(series.benchmark,
+                 (rows.get(series.benchmark) ?? new Map()).set(series.cell, series));
 
     function entry(row, cell) {
         const series = row.get(cell), other = row.get(reference);
         const ratio = series && other !== series && other?.unit === series.unit &&
-            series.latest / other.latest;
+                      series.latest / other.latest;
         return series && [
             el('a', {href: address('series', {id: series.id})},
                quantity(series.latest, series.unit)),
-            Number.isFinite(ratio) &&
-                el('small', {class: toneOf(ratio - 1, series)},
-                   `${quantity(ratio, '')}× ${toneOf(ratio - 1, series)}`),
+            Number.isFinite(ratio) && el('small', {class: toneOf(ratio - 1, series)},
+                                         `${quantity(ratio, '')}× ${toneOf(ratio - 1, series)}`),
         ];
     }
     return [
         el('h1', {}, 'Testbeds and variants'),
-        soft(
-            cells.length > 1 ?
-                'The latest value of each benchmark, and its ratio to one column.' :
-                'Only one testbed and variant has these results, so there is one column.'),
+        soft(cells.length > 1
+                 ? 'The latest value of each benchmark, and its ratio to one column.'
+                 : 'Only one testbed and variant has these results, so there is one column.'),
         el('div', {class: 'controls'},
-           control(
-               'beside', parameters, 'suite', 'Suite',
-               choice(
-                   [['', 'All suites'], ...suites.map(suite => [suite, suite])], parameters.suite)),
-           control(
-               'beside', parameters, 'against', 'Ratios to',
-               choice(cells.map(cell => [cell.label, cell.label]), reference?.label)),
+           control('beside', parameters, 'suite', 'Suite',
+                   choice([['', 'All suites'], ...suites.map(suite => [suite, suite])],
+                          parameters.suite)),
+           control('beside', parameters, 'against', 'Ratios to',
+                   choice(cells.map(cell => [cell.label, cell.label]), reference?.label)),
            control('beside', parameters, 'q', 'Filter', filterBox(parameters.q))),
-        card(
-            '',
-            table(
-                [
-                    ['Benchmark', '', ([name]) => name],
-                    ...cells.map(cell => [cell.label, 'number', ([, row]) => entry(row, cell)]),
-                ],
-                [...rows])),
+        card('',
+             table(
+                 [
+                     ['Benchmark', '', ([name]) => breakable(name)],
+                     ...cells.map(cell => [cell.label, 'number', ([, row]) => entry(row, cell)]),
+                 ],
+                 [...rows])),
     ];
 }

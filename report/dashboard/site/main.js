@@ -60,7 +60,7 @@ document.onkeydown = event => {
 
 const root = document.documentElement;
 root.dataset.theme = localStorage.benchctlTheme ??
-    (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
+                     (matchMedia('(prefers-color-scheme: dark)').matches ? 'dark' : 'light');
 document.querySelector('#theme').onclick = () => {
     localStorage.benchctlTheme = root.dataset.theme =
         root.dataset.theme === 'dark' ? 'light' : 'dark';

@@ -64,9 +64,12 @@ function changeText(change, tone) {
     return el('span', {class: tone}, text, tone && el('small', {class: tone}, tone));
 }
 
+// Long names wrap after a slash, not in the middle of a word.
+const breakable = name => name.split(/(?<=\/)/).flatMap(part => [part, el('wbr')]);
+
 function seriesName(series) {
-    return series.own || series.metric === 'value' ? series.benchmark :
-                                                     `${series.benchmark} (${series.metric})`;
+    const plain = series.own || series.metric === 'value';
+    return breakable(plain ? series.benchmark : `${series.benchmark} (${series.metric})`);
 }
 
 function seriesLink(series, at) {
@@ -85,10 +88,9 @@ const commitLink = id => forgeLink(`commit/${encodeURIComponent(id)}`, short(id)
 
 // The commits that may hold a step: those after `before`, up to `commit`.
 function rangeLink({before, commit, adjacent}) {
-    return adjacent ? commitLink(commit.id) :
-                      forgeLink(
-                          `compare/${encodeURIComponent(`${before}...${commit.id}`)}`,
-                          `${short(before)}..${short(commit.id)}`);
+    return adjacent ? commitLink(commit.id)
+                    : forgeLink(`compare/${encodeURIComponent(`${before}...${commit.id}`)}`,
+                                `${short(before)}..${short(commit.id)}`);
 }
 
 function trend(values) {
@@ -96,9 +98,8 @@ function trend(values) {
     const range = Math.max(high - low, 0.05 * Math.abs(high)) || 1;
     const points = values.map(
         (value, i) => `${96 * i / (values.length - 1 || 1)},${22 - 20 * (value - low) / range}`);
-    return svg(
-        'svg', {class: 'trend', width: 96, height: 24, 'aria-hidden': true},
-        svg('polyline', {points: points.join(' ')}));
+    return svg('svg', {class: 'trend', width: 96, height: 24, 'aria-hidden': true},
+               svg('polyline', {points: points.join(' ')}));
 }
 
 // Columns are [title, class, row => content]. Long tables grow a page at a time.
@@ -119,12 +120,10 @@ function table(columns, rows, first = PAGE_ROWS) {
 }
 
 function figures(...pairs) {
-    return el(
-        'div', {class: 'figures'},
-        pairs.map(
-            ([label, value, tone]) =>
-                el('div', {class: 'figure'}, el('strong', {class: tone}, value),
-                   el('small', {}, label))));
+    return el('div', {class: 'figures'},
+              pairs.map(([label, value, tone]) =>
+                            el('div', {class: 'figure'}, el('strong', {class: tone}, value),
+                               el('small', {}, label))));
 }
 
 // Every word must occur in one of the series' names.

@@ -11,9 +11,7 @@ async function searchView({q}) {
     return [
         el('h1', {}, q ? `Series matching “${q}”` : 'All series'),
         soft(counted(found.length, 'series', 'series')),
-        card(
-            '',
-            found.length > 0 ? table(columns, found) :
-                               soft('Try part of a benchmark, suite or card name.')),
+        card('', found.length > 0 ? table(columns, found)
+                                  : soft('Try part of a benchmark, suite or card name.')),
     ];
 }

@@ -5,9 +5,9 @@ function markOf(change, series) {
     return {
         ...change,
         tone,
-        sign: change.state === 'accepted' ? '✓' :
-            change.change > 0             ? '▲' :
-                                            '▼'
+        sign: change.state === 'accepted' ? '✓'
+              : change.change > 0         ? '▲'
+                                          : '▼'
     };
 }
 
@@ -30,29 +30,27 @@ async function describePick(holder, series, commits, values, position) {
     const commit = commits[position];
     const before = commits[values.findLastIndex((value, i) => value !== null && i < position)];
     const samples = commit.sampled ? await Data.samples(position, series.index) : [];
-    holder.replaceChildren(card(
-        `${quantity(values[position], series.unit, 4)} on ${day(commit.time)}`,
-        el('p', {}, commitLink(commit.id), ' ', commit.subject),
-        before &&
-            el('p', {},
-               el('a', {href: address('compare', {base: before.id, head: commit.id})},
-                  'What else changed at this commit?')),
-        samples.length > 1 ? sampleStrip(samples, series.unit) :
-                             soft('No samples are stored for it.')));
+    holder.replaceChildren(
+        card(`${quantity(values[position], series.unit, 4)} on ${day(commit.time)}`,
+             el('p', {}, commitLink(commit.id), ' ', commit.subject),
+             before && el('p', {},
+                          el('a', {href: address('compare', {base: before.id, head: commit.id})},
+                             'What else changed at this commit?')),
+             samples.length > 1 ? sampleStrip(samples, series.unit)
+                                : soft('No samples are stored for it.')));
 }
 
 function eventTable(marks, series, commits) {
-    const what = mark => mark.fact ?
-        `${mark.fact}: ${mark.from} to ${mark.to}` :
-        `${mark.kind}, ${mark.state}${mark.reason && `: ${mark.reason}`}`;
+    const what = mark => mark.fact
+                             ? `${mark.fact}: ${mark.from} to ${mark.to}`
+                             : `${mark.kind}, ${mark.state}${mark.reason && `: ${mark.reason}`}`;
     const link = mark => address('series', {id: series.id, at: commits[mark.position].id});
     return table(
         [
             [
                 'What', '',
-                mark =>
-                    [el('span', {class: mark.tone}, mark.sign), ' ',
-                     el('a', {href: link(mark)}, what(mark))]
+                mark => [el('span', {class: mark.tone}, mark.sign), ' ',
+                         el('a', {href: link(mark)}, what(mark))]
             ],
             [
                 'Change', 'number',
@@ -61,9 +59,8 @@ function eventTable(marks, series, commits) {
             ['Date', 'fixed', mark => day(commits[mark.position].time)],
             [
                 'Commits', 'wide',
-                mark =>
-                    [rangeLink({...mark, commit: commits[mark.position]}),
-                     el('small', {}, commits[mark.position].subject)]
+                mark => [rangeLink({...mark, commit: commits[mark.position]}),
+                         el('small', {}, commits[mark.position].subject)]
             ],
         ],
         marks.toSorted((a, b) => b.position - a.position), 12);
@@ -73,11 +70,11 @@ function toolbar(press) {
     const key = (tone, text) => el('span', {class: tone}, text);
     const button = (name, label, text) =>
         el('button', {'aria-label': label, onclick: () => press(name)}, text);
-    return el(
-        'div', {class: 'toolbar'},
-        el('p', {class: 'soft'}, key('', 'Shaded: noise band'), key('worse', '▲▼ worse'),
-           key('better', '▲▼ better'), key('', '✓ accepted'), key('event', '◆ environment')),
-        button('+', 'Zoom in', '+'), button('-', 'Zoom out', '−'), button('0', 'Show all', 'All'));
+    return el('div', {class: 'toolbar'},
+              el('p', {class: 'soft'}, key('', 'Shaded: noise band'), key('worse', '▲▼ worse'),
+                 key('better', '▲▼ better'), key('', '✓ accepted'), key('event', '◆ environment')),
+              button('+', 'Zoom in', '+'), button('-', 'Zoom out', '−'),
+              button('0', 'Show all', 'All'));
 }
 
 async function seriesView(parameters, afterMount) {
@@ -110,16 +107,16 @@ async function seriesView(parameters, afterMount) {
         const [first, last] = (state.range ?? []).map(position => commits[position].id);
         history.replaceState(
             null, '',
-            address(
-                'series', {id: series.id, from: first, to: last, at: commits[state.picked].id}));
+            address('series',
+                    {id: series.id, from: first, to: last, at: commits[state.picked].id}));
     }
     const on = {
         hover(position) {
             const commit = typeof values[position] === 'number' && commits[position];
-            readout.textContent = commit ?
-                `${quantity(values[position], series.unit, 4)} · ${day(commit.time)} · ${
-                    short(commit.id)} ${commit.subject}` :
-                'Drag to zoom. Click, or use the arrow keys, to pick a commit.';
+            readout.textContent =
+                commit ? `${quantity(values[position], series.unit, 4)} · ${day(commit.time)} · ${
+                             short(commit.id)} ${commit.subject}`
+                       : 'Drag to zoom. Click, or use the arrow keys, to pick a commit.';
         },
         pick(position) {
             remember({picked: position});
@@ -129,8 +126,8 @@ async function seriesView(parameters, afterMount) {
     };
 
     let keys;
-    afterMount(
-        () => keys = chart(holder, {commits, unit: series.unit, values, bands, marks}, state, on));
+    afterMount(() => keys =
+                   chart(holder, {commits, unit: series.unit, values, bands, marks}, state, on));
     on.hover(null);
     await describePick(picked, series, commits, values, state.picked);
 
@@ -138,24 +135,22 @@ async function seriesView(parameters, afterMount) {
     return [
         el('h1', {}, seriesName(series)),
         soft([
-            series.cell.label, series.metric,
+            series.cell.label, series.metric !== 'value' && series.metric,
             series.better !== 'unknown' && `${series.better} is better`,
             series.noise !== null && `noise ±${percent(series.noise)}`
         ].filter(Boolean)
                  .join(' · ')),
         card('', toolbar(name => keys[name]()), holder, readout),
         picked,
-        card(
-            'Steps and environment changes',
-            marks.length > 0 ? eventTable(marks, series, commits) : soft('None.')),
+        card('Steps and environment changes',
+             marks.length > 0 ? eventTable(marks, series, commits) : soft('None.')),
         kin.length > 0 &&
-            card(
-                'This benchmark elsewhere',
-                table(
-                    [
-                        ['Series', '', other => seriesLink(other)],
-                        ['Latest', 'number', other => quantity(other.latest, other.unit)],
-                    ],
-                    kin, 12)),
+            card('This benchmark elsewhere',
+                 table(
+                     [
+                         ['Series', '', other => seriesLink(other)],
+                         ['Latest', 'number', other => quantity(other.latest, other.unit)],
+                     ],
+                     kin, 12)),
     ];
 }
