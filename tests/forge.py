@@ -1,5 +1,6 @@
 """GitHub's and GitLab's REST APIs on loopback, and the variables that their runners set."""
 
+import copy
 import json
 import re
 import urllib.parse
@@ -15,12 +16,13 @@ class ForgeHandler(Handler):
         self.json = json.loads(body) if body else None
         self.place, _, query = self.path.partition("?")
         self.query = dict(urllib.parse.parse_qsl(query))
-        forge.requests.append(self)
+        request = copy.copy(self)  # one handler serves all the requests of a connection
+        forge.requests.append(request)
         for fault in forge.faults:
             if fault["times"] and re.search(fault["when"], f"{self.command} {self.path}"):
                 fault["times"] -= 1
                 return fault["answer"](self)
-        self.reply(*forge.act(self))
+        self.reply(*forge.act(request))
 
     def reply(self, status, content=None, headers=None):
         self.answer(status, json.dumps(content or []).encode(), headers)

@@ -59,10 +59,10 @@ void bc_actions_annotate(const BcComparison *comparison, BcExit status)
 
         if (problem->breaks && count++ < MAX_ANNOTATIONS)
             annotate(level, "Broken benchmark run",
-                     bc_page_printf(words, "%s: %s %s",
-                                    bc_page_name(words, bc_cell_label(&problem->cell)),
-                                    bc_outcome_names[problem->outcome],
-                                    bc_page_prose(words, problem->message)));
+                     bc_page_printf(
+                         words, "%s: %s%s%s", bc_page_name(words, bc_cell_label(&problem->cell)),
+                         bc_outcome_names[problem->outcome], problem->message ? ": " : "",
+                         bc_page_prose(words, problem->message)));
     }
     for (guint i = 0; i < comparison->rows->len; i++) {
         const BcRow *row = &g_array_index(comparison->rows, BcRow, i);

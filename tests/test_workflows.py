@@ -1,0 +1,247 @@
+"""The files in workflows/, under the programs that run pipelines on one machine."""
+
+import hashlib
+import json
+import os
+import re
+import shutil
+import tarfile
+
+import pytest
+from forge import TOKEN, GitHub, GitLab
+from pipelines import SPLIT, Hosted, suite
+from project import BENCHCTL, SOURCE, Project
+
+WORKFLOWS = SOURCE / "workflows"
+ONE_SUITE = {"suites": {"kernels": suite("kernels")}}
+MANY_JOBS = {
+    "suites": {
+        "kernels": suite("kernels", runner="gpu", shards=2, **SPLIT),
+        "built": suite("built", build="cp bench made", run="sh made built", bundle=["made"])
+        | {"runner": "gpu", "build_runner": "ubuntu-latest"},
+        "spare": suite("spare", runner="gpu", optional=True),
+    }
+}
+
+
+def tool(name):
+    return shutil.which(name) or pytest.skip(f"{name} is not installed")
+
+
+@pytest.fixture
+def version(folder):
+    return "v" + folder.benchctl("--version").stdout.split()[-1]
+
+
+def test_the_files_name_this_version(version):
+    texts = "".join(file.read_text() for file in WORKFLOWS.rglob("*.yml"))
+    assert set(re.findall(r"(?:benchctl\S*@|default: )(v\d\S*)", texts)) == {version}
+
+
+@pytest.fixture
+def install(folder):
+    program = folder.write("release/bin/benchctl", "#!/bin/sh\necho bundled\n", 0o755)
+    with tarfile.open(folder.path / "bundle.tar.gz", "w:gz") as bundle:
+        bundle.add(program.parent.parent, "release")
+    return lambda *argv, **options: folder.call(WORKFLOWS / "install.sh", "cache", *argv, **options)
+
+
+def test_a_bundle_is_checked_and_then_cached(folder, install):
+    bundle = folder.path / "bundle.tar.gz"
+    checksum = hashlib.sha256(bundle.read_bytes()).hexdigest()
+    assert "needs its sha256" in install(bundle, status=2).stderr
+    assert "does not have the SHA-256" in install(bundle, "0" * 64, status=2).stderr
+    assert not list((folder.path / "cache").iterdir())
+    programs = install(bundle.as_uri(), checksum).stdout.strip()
+    assert folder.call(f"{programs}/benchctl").stdout == "bundled\n"
+    bundle.unlink()
+    assert install(bundle.as_uri(), checksum).stdout.strip() == programs
+
+
+@pytest.mark.slow
+def test_the_checkout_is_built_once(folder, install):
+    if shutil.which("benchctl"):
+        pytest.skip("an installed benchctl would be used")
+    programs = install(timeout=3000).stdout.strip()
+    assert folder.call(f"{programs}/benchctl", "--version").stdout.startswith("benchctl ")
+    assert not install().stderr
+
+
+@pytest.mark.slow
+def test_actionlint_is_clean(project):
+    project.git("remote", "add", "origin", "git@github.com:team/project.git")
+    project.benchctl("init")
+    files = [*WORKFLOWS.glob("github/*.yml"), *WORKFLOWS.glob("examples/*/github.yml")]
+    files.append(project.path / ".github/workflows/benchmarks.yml")
+    own_labels = 'label "(gpu|cuda).*" is unknown'
+    project.call(tool("actionlint"), "-ignore", own_labels, *files)
+
+
+@pytest.mark.parametrize(
+    "origin, present, written",
+    [
+        ("https://github.com/team/gitlab.git", None, ".github/workflows/benchmarks.yml"),
+        (
+            "git@code.example.invalid:a.git",
+            ".github/CODEOWNERS",
+            ".github/workflows/benchmarks.yml",
+        ),
+        ("git@gitlab.example.invalid:team/github.git", None, ".gitlab-ci.yml"),
+        ("https://code.example.invalid/a.git", ".gitlab-ci.yml", ".gitlab/benchmarks.yml"),
+    ],
+)
+def test_init_writes_the_pipeline_of_the_forge_that_it_finds(project, origin, present, written):
+    project.git("remote", "add", "origin", origin)
+    project.commit({present or "README": "theirs"})
+    project.benchctl("init")
+    assert "benchctl" in (project.path / written).read_text()
+    assert (project.path / (present or "README")).read_text() == "theirs"
+    project.write(written, "benchctl: edited")
+    (project.path / "benchctl.yml").unlink()
+    project.benchctl("init")
+    assert (project.path / written).read_text() == "benchctl: edited"
+
+
+# What act would otherwise download. Each is a script, with the action's inputs as variables.
+STAND_INS = {
+    "checkout@v6": """
+        if [ -n "$repository" ]; then mkdir -p "$path" && cp -r "$BENCHCTL_COPY/." "$path"; exit; fi
+        cp -r "$CHECKOUT/." .""",
+    "cache@v5": "true",
+    "upload-artifact@v7": 'rm -rf "${ARTIFACTS:?}/$name" && cp -r "$path" "$ARTIFACTS/$name"',
+    "download-artifact@v8": """
+        mkdir -p "$path"
+        if [ -n "$name" ]; then cp -r "$ARTIFACTS/$name/." "$path"; exit; fi
+        find "$ARTIFACTS" -maxdepth 1 -name "$pattern" -exec cp -r {} "$path" ';'""",
+}
+
+
+def write_stand_in(folder, script):
+    names = ("repository", "path", "name", "pattern")
+    step = {"shell": "bash", "run": script, "env": {n: "${{ inputs.%s }}" % n for n in names}}
+    action = {"runs": {"using": "composite", "steps": [step]}}
+    folder.mkdir(parents=True)
+    (folder / "action.yml").write_text(json.dumps(action | {"inputs": dict.fromkeys(names, {})}))
+    return folder
+
+
+def forget_credentials(job):
+    (job.path.parent / "tree.credentials").write_text("")
+
+
+def without_the_mocks_variables(job):
+    """Returns them, and leaves the job with the runner's own and with benchctl installed."""
+    ours = {name: job.env.pop(name) for name in list(job.env) if re.match("CI|GIT[HL]|BENCH", name)}
+    job.env["PATH"] = f"{BENCHCTL.parent}{os.pathsep}{job.env['PATH']}"
+    job.env["NO_COLOR"] = "1"
+    return ours
+
+
+def under_act(job, hosted, version, status):
+    home, event = job.path.parent, without_the_mocks_variables(job)
+    copy = shutil.copytree(WORKFLOWS, home / "benchctl/workflows").parent
+    (home / "artifacts").mkdir()
+    forget_credentials(job)
+    job.git("checkout", "-qb", "main")  # act wants a branch
+    options = [event["GITHUB_EVENT_NAME"], "-e", event["GITHUB_EVENT_PATH"]]
+    options += [
+        "-s",
+        f"GITHUB_TOKEN={TOKEN}",
+        "--local-repository",
+        f"OWNER/benchctl@{version}={copy}",
+    ]
+    for action, script in STAND_INS.items():
+        stand_in = write_stand_in(home / action, script)
+        options += ["--local-repository", f"actions/{action}={stand_in}"]
+    variables = {"CHECKOUT": job.path, "BENCHCTL_COPY": copy, "ARTIFACTS": home / "artifacts"}
+    variables |= {f"GITHUB_{n}": event[f"GITHUB_{n}"] for n in ("API_URL", "REPOSITORY", "RUN_ID")}
+    for name, value in (variables | {"GITHUB_SERVER_URL": hosted.server.address}).items():
+        options += ["--env", f"{name}={value}"]
+    for label in ("ubuntu-latest", "gpu"):
+        options += ["-P", f"{label}=-self-hosted"]
+    options += "--no-skip-checkout --action-offline-mode --no-cache-server".split()
+    options += "--artifact-server-addr 127.0.0.1 --cache-server-addr 127.0.0.1".split()
+    options += ["--container-daemon-socket", "-"]
+    done = job.call(tool("act"), *options, env={"ACT_DISABLE_VERSION_CHECK": "1"}, status=status)
+    return done.stdout + done.stderr
+
+
+def under_gitlab_ci_local(job, hosted, _, status):
+    event = without_the_mocks_variables(job) | {"CI_SERVER_URL": hosted.server.address}
+    forget_credentials(job)
+    options = ["--force-shell-executor", "--shell-isolation", "--no-artifacts-to-source"]
+    options += ["--variable", "CI_PIPELINE_SOURCE=push"]
+    for name, value in event.items():
+        options += ["--variable", f"{name}={value}"] if name != "CI_JOB_NAME" else []
+    runs = [job.call(tool("gitlab-ci-local"), *options, status=None)]
+    # It passes over child pipelines that come from an artifact.
+    for kind in ("optional", "required"):
+        for child in job.path.glob(f".gitlab-ci-local/artifacts/*/benchctl-{kind}.yml"):
+            file = os.path.relpath(shutil.copy(child, job.path), job.path)
+            state = ["--file", file, "--state-dir", f".gitlab-ci-local/{kind}"]
+            runs.append(job.call(tool("gitlab-ci-local"), *options, *state, status=None))
+    log = "".join(done.stdout + done.stderr for done in runs)
+    assert [done.returncode for done in runs] == [0] * (len(runs) - 1) + [status], log
+    return log
+
+
+def github_files(jobs):
+    if jobs == "one":
+        return {".github/workflows/a.yml": (WORKFLOWS / "github/benchmarks.yml").read_text()}
+    call = {"uses": "./.github/workflows/reusable.yml", "with": {"source": "OWNER/benchctl"}}
+    return {
+        ".github/workflows/reusable.yml": (WORKFLOWS / "github/reusable.yml").read_text(),
+        ".github/workflows/a.yml": json.dumps(
+            {"on": ["push", "pull_request"], "jobs": {"b": call}}
+        ),
+    }
+
+
+def gitlab_files(jobs):
+    return {
+        "component.yml": (WORKFLOWS / "gitlab/component.yml").read_text(),
+        ".gitlab-ci.yml": f"include:\n  - local: component.yml\n    inputs: {{jobs: {jobs}}}\n",
+    }
+
+
+RUNNERS = {GitHub: (under_act, github_files), GitLab: (under_gitlab_ci_local, gitlab_files)}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("jobs", ["one", "planned"])
+def test_history_a_slow_pull_request_and_its_fix(project, git_server, forge, version, jobs):
+    run, files = RUNNERS[type(forge)]
+    hosted = Hosted(project, git_server, forge, ONE_SUITE if jobs == "one" else MANY_JOBS)
+    hosted.files |= files(jobs)
+    git_server.tokens[TOKEN] = "write"
+
+    log = run(hosted.push({"kernels": 1, "built": 1, "spare": 1}), hosted, version, 0)
+    log += run(hosted.push({"kernels": 1.001}), hosted, version, 0)
+    assert "Pass: " in log and not forge.comments, log
+
+    log += run(hosted.propose({"kernels": 2}), hosted, version, 1)
+    (comment,) = forge.bodies()
+    assert "3 regressed" in comment and "`triad`" in comment
+
+    log += run(hosted.propose({"kernels": 1}), hosted, version, 0)
+    (comment,) = forge.bodies()
+    assert "**Pass**" in comment
+    assert TOKEN not in log
+
+
+@pytest.mark.slow
+def test_the_component_installs_a_bundle(project, git_server, install, version):
+    source = Project(git_server.root / "team/benchctl.git")
+    source.git("init", "-qb", version)
+    source.commit({"workflows/install.sh": (WORKFLOWS / "install.sh").read_text()})
+    bundle = project.path / "bundle.tar.gz"
+    inputs = {"bundle": bundle.as_uri(), "sha256": hashlib.sha256(bundle.read_bytes()).hexdigest()}
+    pipeline = {"include": [{"local": "component.yml", "inputs": inputs}]}
+    project.commit(gitlab_files("one") | {".gitlab-ci.yml": json.dumps(pipeline)})
+    variables = {
+        "CI_REPOSITORY_URL": f"{git_server.address}/team/project.git",
+        "CI_PROJECT_PATH": "team/project",
+        "CI_PROJECT_ROOT_NAMESPACE": "team",
+    }
+    options = [f"--variable={name}={value}" for name, value in variables.items()]
+    assert "bundled" in project.call(tool("gitlab-ci-local"), "--shell-isolation", *options).stdout

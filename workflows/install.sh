@@ -1,0 +1,74 @@
+#!/usr/bin/env bash
+# Gets benchctl for a pipeline job, and prints the folder that holds the program.
+#
+# usage: install.sh CACHE [BUNDLE SHA256]
+#
+# BUNDLE is the address or path of a release tarball. Without one, a benchctl that is installed
+# already is used, and failing that this checkout is built. The result stays in the folder CACHE.
+set -euo pipefail
+
+store=$1 bundle=${2-} sha256=${3-}
+checkout=$(cd "$(dirname "$0")/.." && pwd)
+
+fail() {
+    echo "benchctl: $*" >&2
+    exit 2
+}
+
+unpack_bundle() {
+    if [ -f "$bundle" ]; then
+        cp "$bundle" "$work/bundle"
+    else
+        curl --fail --silent --show-error --location --retry 3 --connect-timeout 30 \
+            --max-time 600 --output "$work/bundle" --url "$bundle"
+    fi
+    sha256sum --check --status <<<"$sha256  $work/bundle" ||
+        fail "the bundle does not have the SHA-256 $sha256; nothing was installed"
+    mkdir "$work/new"
+    tar -xzf "$work/bundle" -C "$work/new" --strip-components=1 --no-same-owner
+}
+
+build_checkout() {
+    # shellcheck source=packaging/needs.sh
+    source "$checkout/packaging/needs.sh"
+    need_debian "${for_build[@]}" patchelf
+    cmake -S "$checkout" -B "$work/build" -G Ninja -DBUILD_TESTING=OFF
+    cmake --build "$work/build"
+    if command -v dpkg >/dev/null; then
+        # With its libraries, a cached copy also starts on a runner that never built it.
+        "$checkout/packaging/bundle.sh" "$work/build" "$work/new"
+    else
+        cmake --install "$work/build" --prefix "$work/new"
+    fi
+}
+
+checkout_digest() {
+    cd "$checkout"
+    {
+        uname -m
+        getconf GNU_LIBC_VERSION
+        find CMakeLists.txt cmake kernels orchestrator packaging probes report store -type f \
+            -exec sha256sum {} + | LC_ALL=C sort
+    } | sha256sum | cut -c1-64
+}
+
+if [ -n "$bundle" ]; then
+    [[ $sha256 =~ ^[0-9a-fA-F]{64}$ ]] || fail "a bundle needs its sha256: see the release's SHA256SUMS"
+    key=$sha256 fill=unpack_bundle
+elif program=$(command -v benchctl); then
+    dirname "$program"
+    exit
+else
+    key=$(checkout_digest) fill=build_checkout
+fi
+
+mkdir -p "$store"
+prefix=$(cd "$store" && pwd)/$key
+if [ ! -d "$prefix" ]; then
+    work=$(mktemp -d "$prefix.XXXXXX")
+    trap 'rm -rf "$work"' EXIT
+    $fill >&2
+    # Another job on this runner may have been quicker.
+    mv -T "$work/new" "$prefix" 2>/dev/null || [ -d "$prefix" ]
+fi
+echo "$prefix/bin"
