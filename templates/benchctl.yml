@@ -2,8 +2,10 @@
 spec:
   inputs:
     jobs:
-      description: "`one` job that does everything, or the jobs `planned` from benchctl.yml."
-      options: [one, planned]
+      description: >-
+        `one` job that does everything, the jobs `planned` from benchctl.yml, or none but your `own`,
+        which extend .benchctl-job.
+      options: [one, planned, own]
       default: one
     args:
       description: More arguments for `benchctl ci` or `benchctl plan`, as in a shell.

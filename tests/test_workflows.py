@@ -245,3 +245,15 @@ def test_the_component_installs_a_bundle(project, git_server, install, version):
     }
     options = [f"--variable={name}={value}" for name, value in variables.items()]
     assert "bundled" in project.call(tool("gitlab-ci-local"), "--shell-isolation", *options).stdout
+
+
+@pytest.mark.slow
+def test_the_gitlab_example_fits_the_schema(project):
+    example = (WORKFLOWS / "examples/gitlab-rng/gitlab.yml").read_text()
+    local = re.sub("component: .*", "local: component.yml", example)
+    local = local.replace("jobs: own", 'jobs: own, dashboard: "yes"')
+    project.commit(gitlab_files("own") | {".gitlab-ci.yml": local})
+    jobs = json.loads(project.call(tool("gitlab-ci-local"), "--list-json").stdout)
+    started = {job["name"] for job in jobs if job["when"] != "never"}
+    assert {"measure hip: [hip,gfx90a]", "benchmark gate", "benchctl dashboard"} <= started
+    assert not {"benchctl", "benchctl plan"} & started

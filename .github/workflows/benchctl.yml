@@ -105,6 +105,10 @@ jobs:
     timeout-minutes: ${{ matrix.job.timeout-minutes || 360 }}
     continue-on-error: ${{ matrix.optional }}
     steps: &planned-steps
+      # Toolkit images come without git, and then the checkout would be no repository.
+      - name: Get git
+        if: matrix.image
+        run: command -v git || { apt-get update && apt-get install -y git curl ca-certificates; }
       - *checkout
       - *checkout-benchctl
       - *cache

@@ -1,0 +1,58 @@
+# Benchmark jobs that are started by hand, on the programs that the pipeline's own jobs have built.
+include:
+  - component: $CI_SERVER_FQDN/OWNER/benchctl/benchctl@v0.1.0
+    inputs: {jobs: own, stage: benchmark, source: OWNER/benchctl}
+
+stages: [build, benchmark, report]
+
+build:
+  stage: build
+  parallel:
+    matrix:
+      - BACKEND: [hip, cuda]
+  tags: [$BACKEND]
+  script:
+    - cmake -B build -DBUILD_BENCHMARK=ON -DBACKEND="$BACKEND" && cmake --build build
+  artifacts:
+    paths: [build/benchmark]
+
+.measure:
+  extends: .benchctl-job
+  when: manual
+  tags: [$BACKEND, $TARGET]
+  script:
+    - eval "$BENCHCTL_SETUP"
+    - benchctl ci host-api kernel --cell "*target=$TARGET"
+  artifacts:
+    when: always
+    paths: [.benchctl/ci]
+    reports: {junit: .benchctl/ci/junit.xml}
+
+measure hip:
+  extends: .measure
+  needs: ["build: [hip]"]
+  parallel:
+    matrix:
+      - {BACKEND: hip, TARGET: [gfx90a, gfx1100]}
+
+measure cuda:
+  extends: .measure
+  needs: ["build: [cuda]"]
+  variables: {BACKEND: cuda, TARGET: sm_90}
+
+tune:
+  extends: measure hip
+  timeout: 12h
+  script:
+    - eval "$BENCHCTL_SETUP"
+    - benchctl tune tuning --cell "*target=$TARGET"
+  artifacts: null
+
+# One note for the jobs that were started. Without a token, their JUnit reports still show.
+benchmark gate:
+  extends: .benchctl-job
+  stage: report
+  when: manual
+  script:
+    - eval "$BENCHCTL_SETUP"
+    - benchctl ci host-api kernel --collect .benchctl/ci
