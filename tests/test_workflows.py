@@ -17,8 +17,8 @@ ONE_SUITE = {"suites": {"kernels": suite("kernels")}}
 MANY_JOBS = {
     "suites": {
         "kernels": suite("kernels", runner="gpu", shards=2, **SPLIT),
-        "built": suite("built", build="cp bench made", run="sh made built", bundle=["made"])
-        | {"runner": "gpu", "build_runner": "ubuntu-latest"},
+        "built": suite("built", runner="gpu", build_runner="ubuntu-latest")
+        | {"build": "cp bench made", "run": "sh made built", "bundle": ["made", "built.seconds"]},
         "spare": suite("spare", runner="gpu", optional=True),
     }
 }

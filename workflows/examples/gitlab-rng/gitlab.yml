@@ -5,16 +5,16 @@ include:
 
 stages: [build, benchmark, report]
 
-build:
+.build:
   stage: build
-  parallel:
-    matrix:
-      - BACKEND: [hip, cuda]
   tags: [$BACKEND]
   script:
     - cmake -B build -DBUILD_BENCHMARK=ON -DBACKEND="$BACKEND" && cmake --build build
   artifacts:
     paths: [build/benchmark]
+
+build:hip: {extends: .build, variables: {BACKEND: hip}}
+build:cuda: {extends: .build, variables: {BACKEND: cuda}}
 
 .measure:
   extends: .benchctl-job
@@ -30,14 +30,14 @@ build:
 
 measure hip:
   extends: .measure
-  needs: ["build: [hip]"]
+  needs: ["build:hip"]
   parallel:
     matrix:
       - {BACKEND: hip, TARGET: [gfx90a, gfx1100]}
 
 measure cuda:
   extends: .measure
-  needs: ["build: [cuda]"]
+  needs: ["build:cuda"]
   variables: {BACKEND: cuda, TARGET: sm_90}
 
 tune:
