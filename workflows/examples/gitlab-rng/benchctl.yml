@@ -10,8 +10,6 @@ x-targets: &targets
   runner: ["${matrix.backend}", "${matrix.target}"]
   optional: true
   folder: build
-  job:
-    needs: ["build:${matrix.backend}"]
 
 suites:
   host-api:
