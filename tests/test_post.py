@@ -98,6 +98,7 @@ def test_github_gets_status_summary_annotation_and_outputs(slow, github):
     assert (status["commit"], status["state"], status["context"]) == (head, "failure", "benchctl")
     assert status["target_url"].endswith("/team/project/actions/runs/1")
     assert "Regression" in (slow.path / ".git/summary").read_text()
+    assert f"git fetch origin {slow.git('rev-parse', 'HEAD')}" in github.bodies()[0]
     assert "::error title=Benchmark regression::copy in " in done.stderr
     assert step_outputs(slow).items() >= {"verdict": "regression", "regressions": "1"}.items()
 
@@ -191,6 +192,18 @@ def test_without_a_token_the_warning_names_the_variable(slow, forge):
     (variable,) = [name for name in event if event[name] == TOKEN]
     assert variable in post(slow, event | {variable: ""}).stderr
     assert not forge.requests
+
+
+def test_a_comment_has_a_table_for_each_cell_and_one_command_for_each_benchmark(project, github):
+    for branch, slowdowns in (("main", (1, 1)), ("topic", (2, 3))):
+        project.git("checkout", "-qB", branch)
+        project.commit()
+        for card, slowdown in zip(("cuda/A", "cuda/B"), slowdowns):
+            project.store(dict.fromkeys("abcd", slowdown), "--testbed", card)
+    post(project, github.pull_request(project))
+    (body,) = github.bodies()
+    assert Rendered(body).tags.count("table") == 2 and body.index("cuda/B") < body.index("cuda/A")
+    assert body.count("benchctl accept ") == 3 and "# and 1 more" in body
 
 
 def test_a_long_report_keeps_its_worst_rows(project, github):

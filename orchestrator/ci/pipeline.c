@@ -238,3 +238,8 @@ void bc_pipeline_free(BcPipeline *pipeline)
 {
     g_free(pipeline);
 }
+
+bool bc_pipeline_made(const BcPipeline *pipeline, const char *commit)
+{
+    return pipeline && commit == pipeline->commit && (pipeline->test_merge || pipeline->base);
+}

@@ -38,5 +38,8 @@ BcPipeline *bc_pipeline_detect(GError **error);
 void bc_pipeline_free(BcPipeline *pipeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcPipeline, bc_pipeline_free)
 
+/* Whether the forge itself made @commit, as a test merge or in a queue. @pipeline may be NULL. */
+bool bc_pipeline_made(const BcPipeline *pipeline, const char *commit);
+
 /* An environment variable, interned; NULL when it is unset or empty. */
 const char *bc_variable(const char *name);

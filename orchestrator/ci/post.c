@@ -89,6 +89,11 @@ static char *report_name(const BcPipeline *pipeline)
     return g_strconcat("benchctl/", pipeline->job, NULL);
 }
 
+static bool deserves_comment(const BcComparison *comparison)
+{
+    return comparison->verdict != BC_OVERALL_PASS || count_rows(comparison, BC_VERDICT_REGRESSED);
+}
+
 static char *comment_text(const BcForge *forge, const BcPipeline *pipeline, const char *preface,
                           const BcComparison *comparison)
 {
@@ -99,16 +104,14 @@ static char *comment_text(const BcForge *forge, const BcPipeline *pipeline, cons
 
     if (pipeline->url)
         footer = bc_page_printf(page, "%s · [full report](<%s>)", footer, pipeline->url);
+    if (count_rows(comparison, BC_VERDICT_REGRESSED))
+        footer =
+            bc_page_printf(page, "%s · Resolves: the smallest slowdown that would be seen", footer);
 
     size_t room = bc_forge_comment_bytes(forge) - strlen(preface) - strlen(footer) - 20;
     g_autofree char *report = bc_render_comparison(comparison, markdown, room);
 
     return g_strdup_printf("%s%s\n<sub>%s</sub>\n", preface, report, footer);
-}
-
-static bool deserves_comment(const BcComparison *comparison)
-{
-    return comparison->verdict != BC_OVERALL_PASS || count_rows(comparison, BC_VERDICT_REGRESSED);
 }
 
 static bool tell_open_request(BcForge *forge, const BcPipeline *pipeline, const char *name,

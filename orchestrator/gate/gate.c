@@ -69,6 +69,7 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
 
     comparison->commit = subject->commit;
     comparison->base_commit = start;
+    comparison->made_by_forge = bc_pipeline_made(bc_app_pipeline(app, NULL), subject->commit);
     comparison->head_name = bc_subject_name(subject);
     comparison->base_name = bc_short_commit(start);
     comparison->report_only = options->report_only;

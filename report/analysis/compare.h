@@ -48,6 +48,7 @@ typedef struct {
 typedef struct {
     const char *commit, *base_commit;  /* NULL for files; base_commit starts the baseline */
     const char *head_name, *base_name; /* what a reader calls them: short ids or file names */
+    bool made_by_forge; /* the commit is a test merge, which no developer's clone has */
     BcOverall verdict;
     bool report_only;    /* a regression will not fail the job */
     bool imported;       /* benchctl did not run these benchmarks, and cannot run them again */

@@ -139,7 +139,7 @@ static const char *verdict_of(BcPage *page, const BcRow *row)
     return bc_page_tone(page, tones[row->verdict], word);
 }
 
-static void write_rows(BcPage *page, const Report *report, const GPtrArray *rows, guint most)
+static void write_table(BcPage *page, const GPtrArray *rows, bool names_cells)
 {
     static const char *const numbers[] = { "Base", "Head", "Change", "Resolves" };
 
@@ -152,11 +152,11 @@ static void write_rows(BcPage *page, const Report *report, const GPtrArray *rows
     bc_page_column(page, "Verdict", BC_ALIGN_LEFT);
     bc_page_column(page, "Note", BC_ALIGN_LEFT);
 
-    for (guint i = 0; i < MIN(rows->len, most); i++) {
+    for (guint i = 0; i < rows->len; i++) {
         const BcRow *row = rows->pdata[i];
 
         bc_page_cell(page, bc_page_measure(page, &row->measure, row->own_metric));
-        bc_page_cell(page, report->many_cells ? bc_page_name(page, bc_cell_label(&row->cell)) : "");
+        bc_page_cell(page, names_cells ? bc_page_name(page, bc_cell_label(&row->cell)) : "");
         bc_page_cell(page, bc_page_value(page, row->base, row->measure.unit));
         bc_page_cell(page, bc_page_value(page, row->head, row->measure.unit));
         bc_page_cell(page, bc_page_change(page, row->change));
@@ -164,6 +164,33 @@ static void write_rows(BcPage *page, const Report *report, const GPtrArray *rows
         bc_page_cell(page, trend_of(page, row));
         bc_page_cell(page, verdict_of(page, row));
         bc_page_cell(page, bc_page_prose(page, row->note));
+    }
+}
+
+/* A comment is too narrow for a column of cells, so there each has a table, the worst first. */
+static void write_rows(BcPage *page, const Report *report, const GPtrArray *rows, guint most)
+{
+    bool apart = report->many_cells && bc_page_format(page) == BC_FORMAT_MARKDOWN;
+    g_autoptr(GPtrArray) tables = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_cell = g_hash_table_new(bc_cell_hash, bc_cell_equal);
+
+    for (guint i = 0; i < MIN(rows->len, most); i++) {
+        BcRow *key = rows->pdata[apart ? i : 0];
+        GPtrArray *table = g_hash_table_lookup(by_cell, &key->cell);
+
+        if (!table) {
+            g_ptr_array_add(tables, table = g_ptr_array_new());
+            g_hash_table_insert(by_cell, &key->cell, table);
+        }
+        g_ptr_array_add(table, rows->pdata[i]);
+    }
+    for (guint i = 0; i < tables->len; i++) {
+        const GPtrArray *table = tables->pdata[i];
+        const BcRow *first = table->pdata[0];
+
+        if (apart)
+            bc_page_line(page, "%s:", bc_page_name(page, bc_cell_label(&first->cell)));
+        write_table(page, table, report->many_cells && !apart);
     }
     if (rows->len > most)
         bc_page_line(page, "And %u more; `--format json` or `csv` lists every row.",
@@ -195,7 +222,9 @@ static void write_context(BcPage *page, const Report *report)
     if (comparison->rows->len > 0 && !report->many_cells && comparison->commit)
         where = bc_page_printf(page, ", suite %s",
                                bc_page_name(page, bc_cell_label((BcCell *)comparison->rows->data)));
-    if (!isnan(comparison->mean_change))
+    if (fabs(comparison->mean_change) < 0.0005)
+        mean = "; no change on average";
+    else if (!isnan(comparison->mean_change))
         mean = bc_page_printf(page, "; %s %s on average",
                               bc_page_percent(page, fabs(comparison->mean_change)),
                               comparison->mean_change < 0 ? "better" : "worse");
@@ -295,30 +324,43 @@ static void write_quiet_rows(BcPage *page, const Report *report, guint most)
 static void write_commands(BcPage *page, const Report *report)
 {
     const BcComparison *comparison = report->comparison;
-    guint n = MIN(report->counts[BC_VERDICT_REGRESSED], MOST_COMMAND_NAMES);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) names = g_string_new(NULL);
     g_autoptr(GString) accept = g_string_new(NULL);
 
-    if (n == 0 || !comparison->commit || !comparison->base_commit)
+    if (report->counts[BC_VERDICT_REGRESSED] == 0 || !comparison->commit ||
+        !comparison->base_commit)
         return;
-    for (guint i = 0; i < n; i++) {
+    /* A benchmark's worst row comes first, and its bound covers those in the other cells. */
+    for (guint i = 0; i < report->counts[BC_VERDICT_REGRESSED]; i++) {
         const BcRow *row = report->notable->pdata[i];
 
+        if (!g_hash_table_add(seen, (gpointer)row->measure.benchmark) ||
+            g_hash_table_size(seen) > MOST_COMMAND_NAMES)
+            continue;
         g_string_append_printf(names, "%s%s", i > 0 ? "|" : "",
                                bc_page_keep(page, bc_regex_literal(row->measure.benchmark)));
         g_string_append(accept, bc_page_accept_command(page, row->measure.benchmark, row->change,
                                                        row->resolution, NULL));
     }
+    if (g_hash_table_size(seen) > MOST_COMMAND_NAMES)
+        g_string_append_printf(accept, "# and %u more; a pattern with * covers several\n",
+                               g_hash_table_size(seen) - MOST_COMMAND_NAMES);
 
     const char *base = bc_page_shell_word(page, bc_short_commit(comparison->base_commit));
     const char *head = comparison->commit == comparison->base_commit
                            ? ""
                            : bc_page_shell_word(page, bc_short_commit(comparison->commit));
 
+    const char *fetch = comparison->made_by_forge
+                            ? bc_page_printf(page, "git fetch origin %s\n",
+                                             bc_page_shell_word(page, comparison->commit))
+                            : "";
+
     bc_page_line(page, "To reproduce:");
     bc_page_commands(page, comparison->imported
-                               ? bc_page_printf(page, "benchctl diff %s %s", base, head)
-                               : bc_page_printf(page, "benchctl ab --filter %s %s %s",
+                               ? bc_page_printf(page, "%sbenchctl diff %s %s", fetch, base, head)
+                               : bc_page_printf(page, "%sbenchctl ab --filter %s %s %s", fetch,
                                                 bc_page_shell_word(page, names->str), base, head));
     bc_page_line(page, "If the slowdown is intended, commit the file that this writes:");
     bc_page_commands(page, accept->str);
