@@ -34,8 +34,7 @@ def refusal(project, text, **options):
 
 def test_without_suites_the_bundled_one_runs(folder):
     assert [cell["id"] for cell in folder.json("check")["cells"]] == ["bundled"]
-    for text in ("", "# nothing\n", "branches: [develop]\n"):
-        assert [cell["id"] for cell in cells(folder, text)] == ["bundled"]
+    assert [cell["id"] for cell in cells(folder, "branches: [develop]")] == ["bundled"]
 
 
 @pytest.mark.parametrize(
@@ -95,6 +94,10 @@ def suite(*lines):
         (suite("run: x | tee log", "harness: pytest"), 2, '"$@"'),
         (suite("run: x", "list: --list"), 2, "both 'list' and 'select'"),
         (suite("timeout: 5m"), 2, "needs 'run'"),
+        (suite("run: x", "backend: cuda."), 2, "one word"),
+        (suite("run: x", "backend:\xa0cuda"), 4, "no-break space"),
+        ("```yaml\n" + CLEAN + "```\n", 1, "fence"),
+        ("# suites:\n", 1, "empty"),
         (suite("run:x"), 3, "indent"),
         ("suites:\n  a:\n\trun: x\n", 3, "not tabs"),
         ("suites:\n  - run: x\n", 2, "no dash"),
@@ -138,6 +141,19 @@ def test_programs_are_called_after_their_file_or_script(folder):
         "sh": "sh -c 'echo a; b'",
     }
     assert cells(folder, suite(f"run: {json.dumps(list(commands.values()))}"))[0]["run"] == commands
+
+
+def test_check_reads_the_pipeline_too(folder):
+    folder.write("benchctl.yml", suite("run: x", "matrix: {arch: sm_90}"))
+    for step, status, words in [
+        ("benchctl ci --cell a:arch=sm_90", 0, "b.yml is well formed"),
+        ("benchctl ci --cell a:arch=${{ matrix.arch }}", 0, "b.yml is well formed"),
+        ("benchctl ci --cell a:arch=sm_80", 2, "b.yml:2: there is no cell"),
+        ("benchctl ci: now", 2, "b.yml:2: not valid YAML"),
+    ]:
+        folder.write(".github/workflows/b.yml", f"steps:\n  - run: {step}\n")
+        done = folder.benchctl("check", status=status)
+        assert words in done.stdout + done.stderr
 
 
 WIDE = "matrix: {a: &ten [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], b: *ten, c: *ten}"

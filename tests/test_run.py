@@ -68,6 +68,11 @@ def test_a_bad_suite_is_recorded_and_the_others_go_on(project, outcome):
     project.benchctl("gate")
 
 
+def test_a_build_of_several_lines_stops_at_its_first_failure(project):
+    configure(project, a={"build": "false\ntrue\n", "run": prints(a=1)})
+    project.benchctl("run", status=3)
+
+
 def test_running_again_mends_a_broken_cell(project):
     configure(project, a={"build": "test -e ready", "run": prints(a=1)})
     project.benchctl("run", status=3)

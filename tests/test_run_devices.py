@@ -1,6 +1,7 @@
 """Which card a suite gets, having it alone, and the bundled suite."""
 
 import contextlib
+import json
 import os
 import pty
 import shutil
@@ -19,7 +20,7 @@ QUICK = ("--filter", "^copy/f32/32Ki")
 def card(testbed=H100, **fields):
     """Locks are shared by the whole machine, so each test needs cards of its own."""
     sm = 90 if testbed == H100 else 80
-    return Card(model=testbed[len("cuda/") :], sm=sm, uuid=f"GPU-{uuid.uuid4()}", **fields)
+    return Card(model=testbed.removeprefix("cuda/"), sm=sm, uuid=f"GPU-{uuid.uuid4()}", **fields)
 
 
 @pytest.fixture
@@ -60,6 +61,23 @@ def test_a_card_is_the_same_testbed_however_it_was_chosen(project, cards):
     report = project.benchctl("run").stdout
     assert seen_by_child(project) == [each.uuid for each in five]
     assert project.rows("gate")["a"]["verdict"] == "new" and A100 in report and H100 in report
+
+
+def test_results_follow_a_suite_that_picks_its_own_card(project, cards):
+    cards(card(A100), card())
+    context = {"backend": "cuda", "device": H100.removeprefix("cuda/"), "environment": {}}
+    rows = [{"name": "a", "real_time": 1}]
+    project.write("r.json", json.dumps({"context": context, "benchmarks": rows}))
+    for suite, backend in [
+        ({"run": prints(a=1), "env": {"CUDA_VISIBLE_DEVICES": 1}}, H100),
+        ({"run": "CUDA_VISIBLE_DEVICES=1 " + prints(a=1)}, H100),
+        ({"run": "cat r.json"}, H100),
+        ({"run": prints(a=1), "env": {"CUDA_VISIBLE_DEVICES": ""}}, "cpu/"),
+    ]:
+        project.commit()
+        configure(project, s=suite)
+        project.benchctl("run")
+        assert stored(project)["a"]["testbed"].startswith(backend)
 
 
 def test_the_testbed_is_the_device_given_whatever_the_file_says(project, cards):

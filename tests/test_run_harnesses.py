@@ -75,7 +75,7 @@ def test_a_filter_must_match_somewhere(bench):
 def test_shards_cover_everything_once(bench, count):
     whole = {"run": {"x": prints(a=1) + "; echo >> ran", "y": prints(a=1) + "; echo >> ran"}}
     configure(bench, s={"run": "./bench"}, whole=whole)
-    assert run_shards(bench, count) == {*NAMES, "x/a", "y/a"}
+    assert run_shards(bench, count, env={"BANNER": "1"}) == {*NAMES, "x/a", "y/a"}
     assert (bench.path / "ran").read_text() == "\n\n"
 
 
@@ -137,10 +137,14 @@ def test_pytest_benchmark(project):
         f"def test_{name}(benchmark):\n    benchmark.pedantic(int, rounds=3)\n"
         for name in ("a", "ab", "c")
     )
-    project.write("test_speed.py", tests)
+    project.write("test_speed.py", tests + "def test_plain():\n    pass\n")
     names = run_shards(project, 2, "--", "/usr/bin/python3", "-m", "pytest", "-q", "test_speed.py")
     assert names == {f"test_speed.py::test_{name}" for name in ("a", "ab", "c")}
     assert len(stored(project)["test_speed.py::test_c"]["samples"]) == 3
+
+    project.commit()
+    project.benchctl("run", "--shard", "4/4", "--", "/usr/bin/python3", "-m", "pytest")
+    assert stored(project) == {}
 
 
 def test_pytest_without_its_benchmark_plugin_gets_no_flags(project):

@@ -88,6 +88,11 @@ BcProgress *bc_progress_new(const char *title, guint total)
     return progress;
 }
 
+void bc_progress_set_total(BcProgress *progress, guint total)
+{
+    progress->total = total;
+}
+
 static char *describe(const BcProgress *progress, guint done, const char *current, gint64 now)
 {
     GString *line = g_string_new(progress->title);
@@ -119,7 +124,8 @@ void bc_progress_update(BcProgress *progress, guint done, const char *current)
 
     bool terminal = is_terminal(STDERR_FILENO);
 
-    if (!terminal && now - progress->shown < PLAIN_LINE_US)
+    /* Ever longer pauses keep an hour of work from filling the log. */
+    if (!terminal && now - progress->shown < MAX(PLAIN_LINE_US, (now - progress->started) / 4))
         return;
 
     g_autofree char *line = describe(progress, done, current, now);

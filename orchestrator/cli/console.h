@@ -19,6 +19,9 @@ typedef struct BcProgress BcProgress;
 
 BcProgress *bc_progress_new(const char *title, guint total);
 
+/* For work whose size shows only once it is under way. */
+void bc_progress_set_total(BcProgress *progress, guint total);
+
 /* @current names the work under way, and may be NULL. Cheap enough to call in a tight loop. */
 void bc_progress_update(BcProgress *progress, guint done, const char *current);
 void bc_progress_free(BcProgress *progress);

@@ -1,3 +1,4 @@
+#include "orchestrator/ci/validate.h"
 #include "orchestrator/cli/command.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/command_line.h"
@@ -56,7 +57,7 @@ static const char *describe_programs(BcPage *page, const BcCellSpec *cell)
                   : bc_page_printf(page, "%u programs", n);
 }
 
-static void print_page(BcStyle style, const BcConfig *config, guint stubs)
+static void print_page(BcStyle style, const BcConfig *config, GPtrArray *pipelines, guint stubs)
 {
     static const char *const titles[] = { "Cell", "Back end", "Device", "Runs", "Note" };
     g_autoptr(BcPage) page = bc_page_new(style);
@@ -66,6 +67,8 @@ static void print_page(BcStyle style, const BcConfig *config, guint stubs)
     else
         bc_page_line(page, "There is no " BC_CONFIG_FILE "; %s writes one.",
                      bc_page_name(page, "benchctl init"));
+    for (guint i = 0; i < pipelines->len; i++)
+        bc_page_line(page, "%s is well formed.", bc_page_name(page, pipelines->pdata[i]));
     if (config->stubs.paths)
         bc_page_line(page, "Disabled benchmarks: %u, each with a deadline and an issue.", stubs);
     bc_page_table(page);
@@ -97,21 +100,24 @@ static BcExit run_check(BcApp *app, const void *data, G_GNUC_UNUSED char **argum
     }
 
     const BcConfig *config = bc_app_config(app, error);
+    const char *root = config ? bc_app_root(app, error) : NULL;
+    g_autoptr(GPtrArray) pipelines = root ? bc_ci_validate_pipelines(config, root, error) : NULL;
 
-    if (!config || !bc_stubs_check(config, &stubs, error))
+    if (!pipelines || !bc_stubs_check(config, &stubs, error))
         return BC_EXIT_ERROR;
     if (app->style.format == BC_FORMAT_JSON)
         print_json(config);
     else
-        print_page(app->style, config, stubs);
+        print_page(app->style, config, pipelines, stubs);
     return BC_EXIT_OK;
 }
 
 const BcCommand bc_command_check = {
     .name = "check",
     .section = BC_SECTION_SET_UP,
-    .summary = "Validate benchctl.yml and the stub policy, and list the cells",
-    .description = "It builds and runs nothing, and needs no device.",
+    .summary = "Validate benchctl.yml, the pipeline and the stub policy, and list the cells",
+    .description = "It builds and runs nothing, and needs no device. Of a pipeline file it checks "
+                   "the YAML, and that the cells which it names exist.",
     .examples = "benchctl check\nbenchctl check --schema > benchctl.schema.json",
     .takes = BC_TAKES_CONFIG,
     .formats = BC_FORMATS_BASIC,

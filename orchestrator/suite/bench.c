@@ -27,6 +27,37 @@ static void free_bench(gpointer data)
     g_free(bench);
 }
 
+/* The cards that @text assigns to a vendor's variable, interned, or NULL. */
+static const char *find_visible_devices(const char *text)
+{
+    g_autoptr(GRegex) regex =
+        g_regex_new("\\b(?:CUDA|HIP|ROCR)_VISIBLE_DEVICES=['\"]?([\\w,-]*)['\"]?(?:[\\s;]|$)",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    g_autofree char *cards =
+        g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+
+    return g_intern_string(cards);
+}
+
+static const char *cards_of_command(const BcCellSpec *spec)
+{
+    return spec->programs ? find_visible_devices(spec->programs->value) : NULL;
+}
+
+/* A command that picks its own card cannot be overruled, so its results belong to that card. */
+static const char *chosen_cards(const BcSite *site, const BcCellSpec *spec)
+{
+    const char *cards = cards_of_command(spec) ? cards_of_command(spec) : site->device;
+
+    for (const BcPair *variable = spec->env; !cards && variable && variable->name; variable++) {
+        g_autofree char *setting = g_strconcat(variable->name, "=", variable->value, NULL);
+
+        cards = find_visible_devices(setting);
+    }
+    return cards;
+}
+
 static char **make_environment(const BcBench *bench)
 {
     const GPtrArray *devices = bench->placement.devices;
@@ -40,7 +71,7 @@ static char **make_environment(const BcBench *bench)
     }
     for (const BcPair *variable = bench->spec->env; variable && variable->name; variable++)
         environment = g_environ_setenv(environment, variable->name, variable->value, TRUE);
-    if (devices && devices->len > 0)
+    if (devices && devices->len > 0 && !cards_of_command(bench->spec))
         environment =
             bc_devices_select((const BcDevice **)devices->pdata, devices->len, environment);
     return environment;
@@ -55,7 +86,7 @@ static BcPlacement place(const BcSite *site, const BcCellSpec *spec, const char 
 {
     return bc_place(site->machine, (BcWish){ .backend = bc_intern(backend),
                                              .required = spec->device,
-                                             .chosen = site->device,
+                                             .chosen = chosen_cards(site, spec),
                                              .software = is_asked_for(site, backend) });
 }
 
@@ -192,7 +223,10 @@ BcFinished *bc_bench_shell(const BcBench *bench, const char *command, char **arg
 
     /* With the shell changing folder, a missing one is the suite's failure and not benchctl's. */
     g_string_prepend(script, "cd \"$1\" || exit; shift; ");
-    g_strv_builder_add_many(words, "/bin/sh", "-c", script->str, "sh", bench->folder, NULL);
+
+    /* As in a pipeline, a script of several lines stops at its first failure. */
+    g_strv_builder_add_many(words, "/bin/sh", strchr(script->str, '\n') ? "-ec" : "-c", script->str,
+                            "sh", bench->folder, NULL);
     if (arguments)
         g_strv_builder_addv(words, (const char **)arguments);
 
@@ -216,16 +250,44 @@ char *bc_bench_log(const BcBench *bench, const char *step)
     return g_build_filename(bench->logs, name, NULL);
 }
 
+typedef struct {
+    BcProgress *progress;
+    GRegex *step;
+    guint percent;
+} BuildWatch;
+
+/* Make prints "[ 45%]" before each step, and Ninja "[9/20]". */
+static void watch_build(const char *output, size_t length, gpointer data)
+{
+    BuildWatch *watch = data;
+    g_autoptr(GMatchInfo) match = NULL;
+
+    if (g_regex_match_full(watch->step, output, (gssize)length, 0, 0, &match, NULL)) {
+        g_autofree char *done = g_match_info_fetch(match, 1), *all = g_match_info_fetch(match, 2);
+        double share = g_ascii_strtod(done, NULL) / (all && *all ? g_ascii_strtod(all, NULL) : 100);
+
+        watch->percent = (guint)(100 * MIN(share, 1));
+        bc_progress_set_total(watch->progress, 100);
+    }
+    bc_progress_update(watch->progress, watch->percent, NULL);
+}
+
 bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error)
 {
     g_autofree char *log = bc_bench_log(bench, "build");
 
     bc_say("Building %s", bench->spec->bundled ? bench->title : bench->spec->id);
 
-    g_autoptr(BcFinished) finished =
-        bc_bench_shell(bench, command, arguments,
-                       (BcProcess){ .timeout = bench->spec->build_timeout, .log = log }, error);
+    g_autoptr(GRegex) step = g_regex_new("^\\[ *(\\d{1,9})(?:%|/([1-9]\\d{0,8}))\\]",
+                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    BuildWatch watch = { bc_progress_new("  building", 0), step, 0 };
+    const BcProcess settings = { .timeout = bench->spec->build_timeout,
+                                 .log = log,
+                                 .watch = watch_build,
+                                 .watch_data = &watch };
+    g_autoptr(BcFinished) finished = bc_bench_shell(bench, command, arguments, settings, error);
 
+    bc_progress_free(watch.progress);
     if (!finished)
         return false;
     if (!bench->built)

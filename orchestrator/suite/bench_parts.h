@@ -67,7 +67,8 @@ bool bc_program_measure(BcMeasuring *measuring, guint position, GError **error);
 
 /*
  * collect.c: adds the wanted results in @paths, or if that is NULL in @output, of @who. Returns
- * whether each had some, wanted or not.
+ * whether each had some, wanted or not. Faults are reported only if @strict: after a crash they
+ * are no news.
  */
 bool bc_collect(BcMeasuring *measuring, const BcSieve *sieve, const char *who, GPtrArray *paths,
-                GBytes *output, bool succeeded);
+                GBytes *output, bool strict);

@@ -64,8 +64,31 @@ static gboolean copy_fact(gpointer fact, gpointer text, gpointer record)
     return FALSE;
 }
 
+/*
+ * A program that sees several cards may use another than the first, as with nvbench's --devices.
+ * The first of them that its results name becomes the testbed. Returns whether @read is of it.
+ */
+static bool settle_testbed(BcMeasuring *measuring, const BcRecord *read)
+{
+    BcBench *bench = measuring->bench;
+    const char *backend = bc_testbed_backend(bench->cell.testbed);
+
+    for (guint i = 0;
+         read->cell.testbed != bench->cell.testbed && i < bench->placement.devices->len; i++) {
+        const BcDevice *device = bench->placement.devices->pdata[i];
+
+        if (bc_device_testbed(backend, device) != read->cell.testbed)
+            continue;
+        if (measuring->record->results->len > 0)
+            return false;
+        measuring->record->cell.testbed = bench->cell.testbed = read->cell.testbed;
+        measuring->watch = (BcWatch){ .device = device };
+    }
+    return true;
+}
+
 static bool add_records(BcMeasuring *measuring, const BcSieve *sieve, const char *who,
-                        const char *name, GPtrArray *records, bool succeeded)
+                        const char *name, GPtrArray *records, bool strict)
 {
     bool any = false;
 
@@ -73,6 +96,9 @@ static bool add_records(BcMeasuring *measuring, const BcSieve *sieve, const char
         const BcRecord *read = records->pdata[i];
         const char *source = read->cell.suite ? read->cell.suite : bc_intern(name);
 
+        any |= read->results->len > 0;
+        if (!settle_testbed(measuring, read))
+            continue;
         g_tree_foreach(read->environment, copy_fact, measuring->record);
         for (guint k = 0; k < read->results->len; k++) {
             const BcResult *result = read->results->pdata[k];
@@ -81,18 +107,17 @@ static bool add_records(BcMeasuring *measuring, const BcSieve *sieve, const char
             if (stored)
                 add_result(measuring, stored, result, source);
         }
-        any |= read->results->len > 0;
-        if (succeeded && read->outcome == BC_OUTCOME_CUT_OFF)
+        if (strict && read->outcome == BC_OUTCOME_CUT_OFF)
             bc_measuring_fail(measuring, read->outcome, "the results of %s stop halfway", who);
-        else if (succeeded && read->outcome == BC_OUTCOME_CRASHED)
+        else if (strict && read->outcome == BC_OUTCOME_CRASHED)
             bc_measuring_fail(measuring, read->outcome, "%s reported a failure", who);
     }
     return any;
 }
 
-/* Reads @path, or @output if that is NULL. After a crash, unreadable output needs no comment. */
+/* Reads @path, or @output if that is NULL. */
 static bool read_one(BcMeasuring *measuring, const BcSieve *sieve, const char *who,
-                     const char *path, GBytes *output, bool succeeded)
+                     const char *path, GBytes *output, bool strict)
 {
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) matches =
@@ -107,24 +132,24 @@ static bool read_one(BcMeasuring *measuring, const BcSieve *sieve, const char *w
     g_autoptr(GPtrArray) records = path ? bc_read_path(path, &options, &problem)
                                         : bc_read_bytes(name, output, &options, &problem);
 
-    for (guint i = 0; succeeded && i < warnings->len; i++)
+    for (guint i = 0; strict && i < warnings->len; i++)
         bc_warn("%s", (const char *)warnings->pdata[i]);
-    if (problem && succeeded)
+    if (problem && strict)
         bc_warn("%s", problem->message);
     if (matches && records)
         print_preview(measuring, sieve, name, matches);
-    return records && add_records(measuring, sieve, who, name, records, succeeded);
+    return records && add_records(measuring, sieve, who, name, records, strict);
 }
 
 bool bc_collect(BcMeasuring *measuring, const BcSieve *sieve, const char *who, GPtrArray *paths,
-                GBytes *output, bool succeeded)
+                GBytes *output, bool strict)
 {
     if (!paths)
-        return read_one(measuring, sieve, who, NULL, output, succeeded);
+        return read_one(measuring, sieve, who, NULL, output, strict);
 
     bool all = paths->len > 0;
 
     for (guint i = 0; i < paths->len; i++)
-        all &= read_one(measuring, sieve, who, paths->pdata[i], NULL, succeeded);
+        all &= read_one(measuring, sieve, who, paths->pdata[i], NULL, strict);
     return all;
 }

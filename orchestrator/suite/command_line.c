@@ -6,7 +6,7 @@ static bool matches(const char *pattern, const char *word)
 {
     g_autofree char *name = g_path_get_basename(word);
 
-    return g_regex_match_simple(pattern, name, 0, 0);
+    return g_regex_match_simple(pattern, name, G_REGEX_RAW, 0);
 }
 
 /* Returns the start of what follows the last && ; or line break, and its first operator. */
@@ -20,7 +20,8 @@ static const char *last_command(const char *command, const char **symbol)
         if (*at == '\\' && quote != '\'' && at[1]) {
             at++;
         } else if (quote) {
-            quote = *at == quote ? '\0' : quote;
+            if (*at == quote)
+                quote = 0;
         } else if (*at == '\'' || *at == '"') {
             quote = *at;
         } else if (*at == ';' || *at == '\n' || g_str_has_prefix(at, "&&")) {
@@ -45,7 +46,8 @@ static guint count_launchers(char **words)
         if (matches("^(env|exec|nice|taskset|numactl|chrt|timeout|stdbuf|setarch)$", words[n]))
             launched = true;
         else if (!g_regex_match_simple(
-                     launched ? "^(\\w+=|-|[0-9][0-9a-fx,.-]*[smhd]?$)" : "^\\w+=", words[n], 0, 0))
+                     launched ? "^(\\w+=|-|[0-9][0-9a-fx,.-]*[smhd]?$)" : "^\\w+=", words[n],
+                     G_REGEX_RAW, 0))
             break;
     }
     return n;

@@ -113,8 +113,9 @@ static const char *find_conflict(const BcCellSpec *cell)
         return "needs \"$@\" in 'run', where the program's arguments go";
     if (cell->read.layout && cell->read.format)
         return "takes 'format' or 'layout', not both";
-    if (cell->backend && strpbrk(cell->backend, "/,"))
-        return "has a 'backend' that is not one word; make it an axis of 'matrix'";
+    if (cell->backend && !g_regex_match_simple("^[a-z0-9]+([_.+-][a-z0-9]+)*\\z", cell->backend,
+                                               G_REGEX_CASELESS | G_REGEX_RAW, 0))
+        return "has a 'backend' that is not one word of ASCII letters and digits";
     for (const BcPair *variable = cell->env; variable && variable->name; variable++)
         if (!*variable->name || strchr(variable->name, '='))
             return "has a name in 'env' that is empty or holds '='";
@@ -248,11 +249,34 @@ static BcConfig *read_config(const char *path, const char *folder, const BcNode 
     return g_steal_pointer(&config);
 }
 
+/* Text pasted from a web page has them, and YAML would take them for letters. */
+static bool check_spaces(const char *path, const char *text, size_t length, GError **error)
+{
+    g_autoptr(GRegex) misplaced =
+        g_regex_new("^ *(-|[\\w-]+:)? *\\xc2\\xa0", G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    guint line = 1;
+    int end;
+
+    if (!g_regex_match_full(misplaced, text, (gssize)length, 0, 0, &match, NULL))
+        return true;
+    g_match_info_fetch_pos(match, 0, NULL, &end);
+    while (end-- > 0)
+        line += text[end] == '\n';
+    return bc_yaml_fail(error, path, line, "a no-break space; type an ordinary one");
+}
+
 BcConfig *bc_config_parse(const char *path, const char *text, size_t length, GError **error)
 {
-    g_autoptr(GPtrArray) document = bc_yaml_parse(path, text, length, error);
+    g_autoptr(GPtrArray) document =
+        check_spaces(path, text, length, error) ? bc_yaml_parse(path, text, length, error) : NULL;
     g_autofree char *folder = g_path_get_dirname(path);
 
+    if (document && bc_yaml_root(document)->kind == BC_NODE_NULL) {
+        bc_yaml_fail(error, path, 1,
+                     "it is empty; list your 'suites', or remove it to run the bundled one");
+        return NULL;
+    }
     return document ? read_config(path, folder, bc_yaml_root(document), error) : NULL;
 }
 

@@ -33,8 +33,9 @@ static void set_aside(BcFreshness *freshness, const char *pattern)
     g_autofree char *aside = g_strconcat(path, ASIDE, NULL);
     struct stat status;
 
-    if (bc_glob_is_literal(pattern) && lstat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        rename(path, aside) == 0)
+    if (bc_glob_is_literal(pattern) && lstat(path, &status) == 0 && S_ISREG(status.st_mode))
+        rename(path, aside);
+    if (g_file_test(aside, G_FILE_TEST_EXISTS)) /* perhaps since a run that was killed */
         g_ptr_array_add(freshness->aside, g_steal_pointer(&path));
 }
 

@@ -19,6 +19,7 @@ static const BcHarness harnesses[] = {
         .output = "--benchmark_out={file} --benchmark_out_format=json",
         .own_output = "--benchmark_out=(.*)",
         .list = "--benchmark_list_tests=true",
+        .list_none = "--benchmark_filter=^$",
         .listed = "^(.+)$",
         .select = "--benchmark_filter={regex}",
     },
@@ -130,7 +131,8 @@ const BcHarness *bc_harness_detect(const BcCommandLine *line, const char *folder
     if (!line->open)
         return harnesses;
     for (size_t i = 0; i < G_N_ELEMENTS(harnesses); i++)
-        if (harnesses[i].command && g_regex_match_simple(harnesses[i].command, text, 0, 0))
+        if (harnesses[i].command &&
+            g_regex_match_simple(harnesses[i].command, text, G_REGEX_RAW, 0))
             return !g_str_equal(name, "cargo") || uses_criterion(where) ? &harnesses[i] : harnesses;
     return detect_by_marks(program);
 }

@@ -19,6 +19,7 @@ typedef struct {
     const char *own_output; /* finds where the command's own arguments write results */
 
     const char *list;       /* arguments that print the benchmarks */
+    const char *list_none;  /* with these added, all that it prints is something else */
     const char *listed;     /* finds a name in a line of that */
     const char *select;     /* arguments that choose {regex}, or each {name} */
     const char *deselect;   /* or that leave out all that start with {name} */

@@ -98,7 +98,7 @@ static void judge_skips(BcMeasuring *measuring)
     if (n_expected == n) {
         record->outcome = BC_OUTCOME_NOT_MEASURED;
         record->message = bc_intern("every benchmark was skipped, as expected");
-    } else if (n_expected < n && record->shards <= 1 && !measuring->selection->names) {
+    } else if (record->shards <= 1 && !measuring->selection->names) {
         bc_measuring_fail(
             measuring, BC_OUTCOME_NO_RESULTS,
             "every benchmark was skipped; if that is right here, set `expected_skips`");

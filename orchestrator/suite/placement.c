@@ -68,7 +68,12 @@ static char *explain_absence(BcMachine *machine, BcApi api, BcWish wish)
                                first->architecture ? first->architecture : bc_api_names[api]);
     if (first->software)
         return g_strdup("no vulkan GPU; `--backend vulkan` would use the software device");
-    return g_strdup_printf("--device names no %s device", bc_api_names[api]);
+    return g_strdup_printf("no %s device is among those chosen", bc_api_names[api]);
+}
+
+const char *bc_device_testbed(const char *backend, const BcDevice *device)
+{
+    return bc_testbed_name(backend, device->model, device->partition, device->cores);
 }
 
 BcPlacement bc_place(BcMachine *machine, BcWish wish)
@@ -82,11 +87,8 @@ BcPlacement bc_place(BcMachine *machine, BcWish wish)
         add_devices(machine, placement.api, wish, placement.devices);
     }
     if (placement.devices->len > 0) {
-        const BcDevice *device = placement.devices->pdata[0];
-
-        placement.testbed =
-            bc_testbed_name(wish.backend ? wish.backend : bc_api_names[placement.api],
-                            device->model, device->partition, device->cores);
+        placement.testbed = bc_device_testbed(
+            wish.backend ? wish.backend : bc_api_names[placement.api], placement.devices->pdata[0]);
         return placement;
     }
     if (named < 0)

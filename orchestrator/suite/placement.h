@@ -18,6 +18,8 @@ typedef struct {
     const char *absence; /* why there is no device, and the remedy; or NULL */
 } BcPlacement;
 
+const char *bc_device_testbed(const char *backend, const BcDevice *device);
+
 BcPlacement bc_place(BcMachine *machine, BcWish wish);
 void bc_placement_clear(BcPlacement *placement);
 

@@ -219,7 +219,7 @@ static bool spawn(Child *child, GError **error)
 
 BcFinished *bc_process_run(const BcProcess *process, GError **error)
 {
-    g_auto(Trap) trap = set_trap();
+    G_GNUC_UNUSED g_auto(Trap) trap = set_trap();
     Child child = { .process = process, .streams = { { .events = POLLIN }, { .events = POLLIN } } };
     gint64 start = g_get_monotonic_time();
     bool wanted = !interruption;
@@ -257,6 +257,10 @@ char *bc_finished_describe(const BcFinished *finished)
 {
     switch (finished->ending) {
     case BC_ENDING_EXITED:
+        /* This is how a shell passes on the signal that ended its program. */
+        if (finished->code > 128 && finished->code < 128 + SIGSYS)
+            return g_strdup_printf("exited with status %d (%s)", finished->code,
+                                   g_strsignal(finished->code - 128));
         return g_strdup_printf("exited with status %d", finished->code);
     case BC_ENDING_SIGNALLED:
         return g_strdup_printf("was ended by signal %d (%s)", finished->code,
@@ -286,7 +290,7 @@ void bc_show_tail(const BcFinished *finished, const char *log)
 
 bool bc_process_pause(double seconds)
 {
-    g_auto(Trap) trap = set_trap();
+    G_GNUC_UNUSED g_auto(Trap) trap = set_trap();
     gint64 end = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
 
     for (gint64 left; !interruption && (left = end - g_get_monotonic_time()) > 0;)

@@ -115,6 +115,7 @@ static bool learn_harness(const Call *call, GError **error)
     adapt_to_command(program, &line, bench->environment);
     if (spec->list) {
         program->harness.list = spec->list;
+        program->harness.list_none = NULL;
         program->harness.listed = "^(.+)$";
         program->harness.select = spec->select;
         program->harness.deselect = NULL;
@@ -136,6 +137,25 @@ static void report_ending(Call *call, const BcFinished *finished, const char *do
         bc_show_tail(finished, call->log);
 }
 
+/* A program may print lines of its own around its list. They must not take up a shard. */
+static bool drop_banner(const Call *call, GError **error)
+{
+    BcProgram *program = call->program;
+    g_auto(GStrv) none = g_strsplit(program->harness.list_none, " ", -1);
+    g_autoptr(BcFinished) finished =
+        start(call, program->harness.list, NULL, none, (BcProcess){ 0 }, error);
+
+    if (!finished)
+        return false;
+
+    g_autoptr(GPtrArray) banner =
+        bc_harness_listed(&program->harness, g_bytes_get_data(finished->output, NULL));
+
+    for (guint i = 0; i < banner->len; i++)
+        g_ptr_array_remove(program->listed, banner->pdata[i]);
+    return true;
+}
+
 /* Sets @failed if the program cannot be run because its list was needed and did not come. */
 static bool learn_benchmarks(Call *call, bool *failed, GError **error)
 {
@@ -153,12 +173,16 @@ static bool learn_benchmarks(Call *call, bool *failed, GError **error)
 
     if (!finished)
         return false;
-    if (finished->succeeded)
-        program->listed =
-            bc_harness_listed(&program->harness, g_bytes_get_data(finished->output, NULL));
-    else if ((*failed = needed))
-        report_ending(call, finished, " while listing its benchmarks");
-    return true;
+    if (!finished->succeeded) {
+        if ((*failed = needed))
+            report_ending(call, finished, " while listing its benchmarks");
+        return true;
+    }
+
+    const char *output = g_bytes_get_data(finished->output, NULL);
+
+    program->listed = bc_harness_listed(&program->harness, output);
+    return !program->harness.list_none || !strchr(output, ' ') || drop_banner(call, error);
 }
 
 /* A benchmark counts as done once the output has named it. */
@@ -182,13 +206,18 @@ static void collect(Call *call, const BcFinished *finished, GPtrArray *paths)
     BcMeasuring *measuring = call->measuring;
     bool declared = measuring->bench->spec->results;
 
+    /* pytest lists its plain tests too, and a shard or a filter may pick only those. */
+    bool expects_results =
+        finished->succeeded && !(call->program->harness.deselect && bc_sieve_narrows(call->sieve) &&
+                                 call->expected->len > 0);
+
     if (!finished->succeeded)
         report_ending(call, finished, "");
     if (finished->ending == BC_ENDING_FLOODED && paths->len == 0)
         return;
     if (bc_collect(measuring, call->sieve, call->who, declared || paths->len > 0 ? paths : NULL,
-                   finished->output, finished->succeeded) ||
-        !finished->succeeded)
+                   finished->output, expects_results) ||
+        !expects_results)
         return;
     bc_measuring_fail(measuring, BC_OUTCOME_NO_RESULTS,
                       declared && paths->len == 0

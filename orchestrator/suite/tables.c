@@ -193,7 +193,7 @@ static const BcKeyTable rule_keys = { "rule", "a rule", (const BcKey[]){
 #undef TARGET
 
 #define PART(key, part, text) \
-    { .name = key, .type = &bc_type_pairs, .offset = (part) * sizeof(BcPair *), .help = text }
+    { .name = (key), .type = &bc_type_pairs, .offset = (part) * sizeof(BcPair *), .help = (text) }
 static const BcKeyTable renamed_keys = { "renamed", "`renamed`", (const BcKey[]){
     PART("benchmark", BC_PART_BENCHMARK,
          "Old names to new ones. A `*` that ends both carries the rest of the name over."),

@@ -44,6 +44,8 @@ static const char *syntax_remedy(const yaml_parser_t *parser, const char *line)
         return "; save the file as UTF-8 text";
     if (line && memchr(line, '\t', strspn(line, " \t")))
         return "; indent with spaces, not tabs";
+    if (line && g_str_has_prefix(line, "```"))
+        return "; remove the Markdown fence";
     if (strstr(parser->problem, "escape"))
         return "; put text with backslashes in single quotes";
     return "; check the indentation, start titles and notes with #, and put single quotes around "
@@ -64,8 +66,8 @@ static bool next_event(Loader *loader, yaml_event_t *event, GError **error)
     guint count = g_strv_length(lines);
     guint line = undecodable ? MAX(count, 1) : (guint)parser->problem_mark.line + 1;
 
-    return bc_yaml_fail(error, loader->path, line, "not valid YAML: %s%s", parser->problem,
-                        syntax_remedy(parser, line <= count ? lines[line - 1] : NULL));
+    return BC_FAIL(error, BC_ERROR_FORMAT, "%s:%u: not valid YAML: %s%s", loader->path, line,
+                   parser->problem, syntax_remedy(parser, line <= count ? lines[line - 1] : NULL));
 }
 
 /* Adds the entries of @source, a map or a list of maps, whose keys are not in @seen. */

@@ -16,7 +16,8 @@ typedef struct BcNode {
     guint weight, height; /* nodes in it and levels below it, with aliases expanded */
 } BcNode;
 
-/* Returns all the nodes, with the root last. Errors start with @path and a line. */
+/* Returns all the nodes, with the root last. Errors start with @path and a line; those of syntax
+ * are BC_ERROR_FORMAT. */
 GPtrArray *bc_yaml_parse(const char *path, const char *text, size_t length, GError **error);
 
 const BcNode *bc_yaml_root(const GPtrArray *document);

@@ -1,5 +1,6 @@
 // Benchmarks with fixed times and awkward names, on the real Google Benchmark library.
 #include <benchmark/benchmark.h>
+#include <cstdio>
 #include <cstdlib>
 #include <fstream>
 
@@ -21,6 +22,8 @@ int main(int argc, char **argv)
     if (const char *calls = std::getenv("CALLS"))
         for (int i = 1; i < argc; i++)
             std::ofstream(calls, std::ios::app) << argv[i] << '\n';
+    if (std::getenv("BANNER"))
+        std::puts("Device 0: one\nDevice 1: two");
     add("copy", 1.23456789e-3);
     add("copy2", 2e-3);
     add("sum<float[4], a+b>(x|y){2}$^\\", 3e-3);

@@ -15,7 +15,7 @@ suites:
     runner: [self-hosted, "gpu-${matrix.backend}"]
     paths: [benchmarks, src, CMakeLists.txt]
     build: |
-      cmake -B build/${matrix.backend} -DCMAKE_BUILD_TYPE=Release $FLAGS &&
+      cmake -B build/${matrix.backend} -DCMAKE_BUILD_TYPE=Release $FLAGS
       cmake --build build/${matrix.backend} --parallel "$(nproc)"
     env:
       BENCHMARK_MIN_TIME: 0.5

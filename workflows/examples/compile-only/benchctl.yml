@@ -6,7 +6,7 @@ suites:
     matrix:
       backend: [cuda, opencl]
     build: |
-      cmake -B build/${matrix.backend} -DCMAKE_BUILD_TYPE=Release -DBACKEND=${matrix.backend} &&
+      cmake -B build/${matrix.backend} -DCMAKE_BUILD_TYPE=Release -DBACKEND=${matrix.backend}
       cmake --build build/${matrix.backend} --parallel "$(nproc)"
     signals:
       build_time: true

@@ -11,7 +11,7 @@ suites:
     env:
       BUILD: build/${matrix.cuda}-${matrix.build_type}
     build: |
-      cmake -B $BUILD -DCMAKE_BUILD_TYPE=${matrix.build_type} "-DCMAKE_CUDA_ARCHITECTURES=75;80" &&
+      cmake -B $BUILD -DCMAKE_BUILD_TYPE=${matrix.build_type} "-DCMAKE_CUDA_ARCHITECTURES=75;80"
       cmake --build $BUILD --parallel "$(nproc)"
     run:
       - $BUILD/bin/vector_addition

@@ -8,11 +8,11 @@ suites:
     backend: cuda
     paths: ["gpu/**", Cargo.lock]
     build: |
-      mkdir -p target/benches &&
-      cargo bench -p gpu --no-run --message-format=json > target/cuda.json &&
+      mkdir -p target/benches
+      cargo bench -p gpu --no-run --message-format=json > target/cuda.json
       for bench in bitpacked dispatch; do
         cp "$(grep -o "/[^\"]*/deps/$bench-[0-9a-f]*\"" target/cuda.json | tr -d '"' | head -n 1)" \
-          "target/benches/$bench" || exit
+          "target/benches/$bench"
       done
     run: [target/benches/bitpacked, target/benches/dispatch]
     harness: criterion
