@@ -81,7 +81,10 @@ static double t_limit(double freedom, double odds)
 static void judge_noisy(const BcPairs *pairs, const Estimate *e, double risks, BcPairedJudgement *j)
 {
     double rounds = (double)pairs->rounds, odds = ODDS * risks;
-    double least = pairs->threshold < 0 ? LEAST_CHANGE : log1p(pairs->threshold);
+    double least =
+        pairs->threshold < 0
+            ? LEAST_CHANGE
+            : bc_cost(e->scale, e->scale.reference * (1 + e->scale.sign * pairs->threshold));
     double chance = MIN(e->apart * t_limit(2 * (rounds - 1), odds), /* pairing cancels drift */
                         e->paired * t_limit(rounds - 1, odds));
     double limit = MAX(least, chance), error = MIN(e->apart, e->paired), size = fabs(e->shift);
@@ -95,7 +98,7 @@ static void judge_noisy(const BcPairs *pairs, const Estimate *e, double risks, B
     j->resolution = fabs(bc_cost_change(e->scale, limit));
     if (size > limit && enough)
         j->verdict = e->shift > 0 ? BC_PAIRED_SLOWER : BC_PAIRED_FASTER;
-    else if (size + 2 * (enough ? error : 2 * e->apart) < asked &&
+    else if (size + 2 * (enough ? error : 2 * e->apart) <= asked &&
              (size <= least || size < 2 * error))
         j->verdict = BC_PAIRED_SAME;
 }

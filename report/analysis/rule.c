@@ -61,7 +61,7 @@ static size_t dissent(size_t runs)
 
 static double sample_spread(const BcResult *run)
 {
-    if (!run || run->n_samples < 3)
+    if (run->n_samples < 3)
         return INFINITY;
 
     g_autofree double *samples = g_memdup2(run->samples, run->n_samples * sizeof(double));
@@ -74,8 +74,11 @@ static double sample_spread(const BcResult *run)
 static double prior_noise(const BcEvidence *e, size_t commits)
 {
     double prior = bc_assumed_noise(commits);
-    double spread =
-        e->base_run ? fmax(sample_spread(e->base_run), sample_spread(e->head_run)) : NAN;
+
+    if (!e->base_run || !e->head_run)
+        return prior;
+
+    double spread = fmax(sample_spread(e->base_run), sample_spread(e->head_run));
 
     if (!isfinite(spread))
         return prior;

@@ -34,7 +34,7 @@ static void remove_sorted(double *sorted, size_t n, double value)
 
 void bc_running_median(const double *values, size_t n, size_t reach, double *medians)
 {
-    g_autofree double *window = g_new(double, 2 * reach + 1);
+    g_autofree double *window = g_new0(double, 2 * reach + 1);
     size_t from = 0, to = 0;
 
     for (size_t i = 0; i < n; i++) {
