@@ -9,16 +9,16 @@ for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake
 for_tests=(python3-pytest python3-pytest-xdist libbenchmark-dev catch2 hyperfine
     python3-pytest-benchmark python3-jsonschema python3-yaml
     mesa-vulkan-drivers vulkan-validationlayers
-    cmark-gfm valgrind groff-base zsh)
+    cmark-gfm curl locales valgrind groff-base zsh)
 for_hip=(hipcc libamdhip64-dev rocm-device-libs llvm)
 for_slow_tests=(chromium chromium-driver python3-selenium
     clang-14 libclang-rt-14-dev patchelf rsync zip "${for_hip[@]}")
 for_aarch64=(gcc-aarch64-linux-gnu libc6-dev-arm64-cross qemu-user)
 
 # Servers and pipeline runners that Debian lacks. Only the named programs are put on PATH.
-conda_tools=(act actionlint gitea nodejs=22)
+conda_tools=(act actionlint gitea minio-server nodejs=22)
 npm_tools=(gitlab-ci-local@4.75.1 @octokit/openapi@24.0.0 @stoplight/prism-cli@5.14.2)
-tool_programs=(act actionlint gitea node npm gitlab-ci-local prism)
+tool_programs=(act actionlint gitea minio node npm gitlab-ci-local prism)
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/benchctl-dev
 PATH=$cache/bin:$PATH

@@ -16,7 +16,7 @@ class Project:
         self.path = path
         self.commits = 0
         path.mkdir(parents=True, exist_ok=True)
-        kept = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS")
+        kept = ("PATH", "ASAN_OPTIONS", "UBSAN_OPTIONS", "LSAN_OPTIONS", "G_SLICE")
         self.env = {name: os.environ[name] for name in kept if name in os.environ}
         self.env |= {"HOME": str(path.parent), "G_DEBUG": "fatal-criticals"}
         for role in ("AUTHOR", "COMMITTER"):

@@ -20,7 +20,7 @@ jobs:
       options: --init # reaps the processes that the fault tests orphan
     timeout-minutes: 90
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates git
+      - run: apt-get update && apt-get install -y --no-install-recommends bzip2 ca-certificates git
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
