@@ -2,7 +2,9 @@
 
 import json
 import pathlib
+import random
 import shutil
+import string
 
 import pytest
 from suites import gbench, without_gpus  # noqa: F401
@@ -79,9 +81,13 @@ def test_shards_cover_everything_once(bench, count):
     assert (bench.path / "ran").read_text() == "\n\n"
 
 
-def test_shards_respect_the_commands_own_filter_and_take_long_lists(bench):
-    configure(bench, s={"run": "./bench --benchmark_filter=many"})
-    assert len(run_shards(bench, 2, env={"MANY": "1"})) == 1500
+def test_shards_take_any_names_and_respect_the_commands_own_filter(bench):
+    generator = random.Random(1)
+    letters = string.punctuation + "ab é"
+    names = {"".join(generator.choices(letters, k=6)) + "more" for _ in range(1000)}
+    bench.write("more-names", "\n".join(sorted(names)))
+    configure(bench, s={"run": "./bench --benchmark_filter=more/"})
+    assert run_shards(bench, 2) == {name + SUFFIX for name in names}
 
 
 def test_a_lost_shard_breaks_the_gate(bench):

@@ -33,6 +33,8 @@ struct BcBench {
     GPtrArray *versions;   /* facts and their texts in turn, once asked for */
 };
 
+void bc_bench_obstruct(BcBench *bench, BcOutcome obstacle, const char *message);
+
 /* Runs @command with sh, @arguments (may be NULL) added, in the bench's folder. */
 BcFinished *bc_bench_shell(const BcBench *bench, const char *command, char **arguments,
                            BcProcess settings, GError **error);
@@ -40,7 +42,7 @@ BcFinished *bc_bench_shell(const BcBench *bench, const char *command, char **arg
 /* The file for the log of @step; free it with g_free. */
 char *bc_bench_log(const BcBench *bench, const char *step);
 
-/* Runs one step of a build, and makes its failure the bench's obstacle. */
+/* build.c: runs one step of a build, and makes its failure the bench's obstacle. */
 bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error);
 
 /* worker.c: what keeps the bundled worker from existing, interned, or NULL. */

@@ -49,7 +49,7 @@ static void add_value(GString *yaml, const char *lead, const char *value)
     g_autoptr(cJSON) json = cJSON_CreateString(value);
     g_autofree char *quoted = bc_json_print(json);
 
-    if (finds("\\A[\\w.][\\w ./=&+-]*\\z", value))
+    if (finds("\\A[\\w.][\\w ./=&$()+-]*\\z", value))
         g_string_append_printf(yaml, "%s%s\n", lead, value);
     else
         g_string_append_printf(yaml, "%s%s", lead, quoted);
@@ -122,8 +122,9 @@ static bool add_cmake(GString *yaml, const char *root, GError **error)
 
     const char *const replies[] = { ".cmake/api/v1/reply/target-*.json", NULL };
     g_autoptr(GPtrArray) files = bc_glob_files(tree->path, (char *const *)replies);
-    g_autoptr(GString) build = g_string_new("cmake -B " BUILD_FOLDER " " RELEASE
-                                            " && cmake --build " BUILD_FOLDER " --target");
+    g_autoptr(GString) build =
+        g_string_new("cmake -B " BUILD_FOLDER " " RELEASE " && cmake --build " BUILD_FOLDER
+                     " -j $(nproc) --target");
     g_autoptr(GString) programs = g_string_new(NULL);
 
     for (guint i = 0; i < files->len; i++) {

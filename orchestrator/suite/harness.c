@@ -25,7 +25,7 @@ static const BcHarness harnesses[] = {
     },
     {
         .name = "nvbench",
-        .marks = { { "_ZN7nvbench13option_parser", NULL }, { "nvbench::", "--help-axes" } },
+        .marks = { { "_ZN7nvbench13option_parser", NULL }, { "N7nvbench", "--help-axes" } },
         .always = "--devices 0",
         .own_always = "^(-d|--devices?|-b|--benchmark)$",
         .output = "--json {file}",

@@ -133,8 +133,14 @@ static void report_ending(Call *call, const BcFinished *finished, const char *do
                                                                   : BC_OUTCOME_CRASHED;
 
     bc_measuring_fail(call->measuring, outcome, "%s %s%s", call->who, ending, doing);
-    if (outcome != BC_OUTCOME_INTERRUPTED)
-        bc_show_tail(finished, call->log);
+    if (outcome == BC_OUTCOME_INTERRUPTED)
+        return;
+    bc_show_tail(finished, call->log);
+    if (g_regex_match_simple("(unknown|unrecogni[sz]ed|unexpected|invalid) (option|argument|flag)",
+                             finished->tail, G_REGEX_CASELESS | G_REGEX_RAW, 0) &&
+        !g_str_equal(call->program->harness.name, "none"))
+        bc_say("  benchctl added the flags of %s; `harness: none` leaves them out.",
+               call->program->harness.name);
 }
 
 /* A program may print lines of its own around its list. They must not take up a shard. */
@@ -298,10 +304,10 @@ bool bc_program_measure(BcMeasuring *measuring, guint position, GError **error)
 
     g_autoptr(GPtrArray) calls = failed ? g_ptr_array_new() : plan_calls(&call);
     g_autofree char *title =
-        g_strconcat("Measuring ", program->name, *program->name ? " of " : "", bench->title, NULL);
+        g_strconcat(bench->title, *program->name ? ": " : "", program->name, NULL);
 
     if (calls->len > 0 && !measuring->selection->quiet && !bc_process_interruption()) {
-        bc_say("%s", title);
+        bc_say("Measuring %s", title);
         call.progress = bc_progress_new("  running", call.expected->len);
     }
     for (guint i = 0; i < calls->len; i++)

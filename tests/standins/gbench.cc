@@ -28,8 +28,9 @@ int main(int argc, char **argv)
     add("copy2", 2e-3);
     add("sum<float[4], a+b>(x|y){2}$^\\", 3e-3);
     add("it's a \"scan\"", 4e-3);
-    for (int i = 0; std::getenv("MANY") && i < 1500; i++)
-        add("one_of_many/" + std::to_string(i), 1e-3);
+    std::ifstream more("more-names");
+    for (std::string name; std::getline(more, name);)
+        add(name, 1e-3);
     benchmark::Initialize(&argc, argv);
     benchmark::AddCustomContext("size", std::getenv("SIZE") ? std::getenv("SIZE") : "1");
     benchmark::AddCustomContext("trials", "5");
