@@ -33,24 +33,31 @@ def records(project):
     return packed + [gzip.decompress(file) for file in packed]
 
 
+def archive(layout, *entries):
+    file = io.BytesIO()
+    with tarfile.open(fileobj=file, mode="w", format=layout) as tar:
+        for name, kind, content in entries:
+            entry = tarfile.TarInfo(name)
+            entry.type, entry.size, entry.linkname = kind, len(content), ".." * (name == "link")
+            tar.addfile(entry, io.BytesIO(content))
+    return file.getvalue()[:6144]
+
+
 def bundles(_project):
-    seeds = []
-    for layout in (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT):
-        for name, kind in [
-            ("bin/" + "long" * 30, tarfile.REGTYPE),
-            ("a/../../out", tarfile.REGTYPE),
-            ("link", tarfile.SYMTYPE),
-            ("link", tarfile.LNKTYPE),
-            ("folder", tarfile.DIRTYPE),
-        ]:
-            file = io.BytesIO()
-            first, second = tarfile.TarInfo(name), tarfile.TarInfo("link/file")
-            first.type, first.linkname, second.size = kind, ".." * (name == "link"), 4
-            with tarfile.open(fileobj=file, mode="w", format=layout) as tar:
-                tar.addfile(first)
-                tar.addfile(second, io.BytesIO(b"data"))
-            seeds.append(file.getvalue()[:4096])
-    return seeds
+    manifest = b'{"version":1,"commit":"abc","folder":"sub","cells":{"a":{"index":0}}}'
+    sound = [
+        ("bundle.json", tarfile.REGTYPE, manifest),
+        ("benchctl.yml", tarfile.REGTYPE, b"suites: {a: {run: ./a}}"),
+    ]
+    further = [
+        ("0/tree/" + "long" * 30, tarfile.REGTYPE, b"data"),
+        ("0/../../out", tarfile.REGTYPE, b"data"),
+        ("0", tarfile.DIRTYPE, b""),
+        ("link", tarfile.SYMTYPE, b""),
+        ("link", tarfile.LNKTYPE, b""),
+    ]
+    layouts = (tarfile.GNU_FORMAT, tarfile.PAX_FORMAT)
+    return [archive(layout, *sound, entry) for layout in layouts for entry in further]
 
 
 SEEDS = {"readers": result_files, "config": configurations, "record": records, "bundle": bundles}

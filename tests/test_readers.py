@@ -67,7 +67,7 @@ EXPECTED = {
             "all_reduce/float/sum/4096": FAILED,
         },
     ),
-    "nvbench.csv": ("s", {"scan N=2^4": 0.125, "pick Ratio=0.5": 0.5, "pick Ratio=0.25": SKIPPED}),
+    "nvbench.csv": ("s", {"scan N=2^4": 0.125, "pick Ratio=0.3": 0.5, "pick Ratio=0.25": SKIPPED}),
     "nvbench.json": ("s", {"scan T=I32": 2e-3, "scan T=I32 (card 2)": 4e-3, "scan T=I64": FAILED}),
     "nvbench.txt": ("s", {"scan [Device=0 T=I32]": 0.25e-3, "scan [Device=0 T=I64]": FAILED}),
     "primbench.csv": ("B/s", {"type: i8, size: 4": 7.5e11}),
@@ -80,6 +80,10 @@ EXPECTED = {
             "device_kernel<xorwow,uniform-uint>/manual_time": 3e-3,
             '{"lvl":"device","algo":"scan"}/manual_time': 7e-3,
         },
+    ),
+    "rocrand.txt": (
+        "B/s",
+        {"xorwow/poisson/10.0/1024": 2.5 * 2**30, "xorwow/uniform-uint/1024": 8 * 2**30},
     ),
     "triton.csv": (
         "",

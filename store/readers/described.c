@@ -115,7 +115,25 @@ const BcFormatReader bc_primbench_csv = {
     }),
 };
 
+/* The programs from before Google Benchmark. Their "GB" is 2^30. A distribution clears the lambda. */
+const BcFormatReader bc_rocrand_text = {
+    "rocrand",
+    .signature = "GSample/s, AvgTime \\(1 trial\\) = ",
+    .layouts = LAYOUTS({
+        .heading = "^(?<engine>\\w++):$|^(?|  (?<distribution>[\\w-]++):(?<lambda>)$"
+                   "|(){0} ++lambda (?<lambda>\\S++))",
+        .pattern = "^ *+Throughput = ++(?<rate>" NUMBER ") GB/s,[^(]*+\\(1 trial\\) = ++"
+                   "(?<time>" NUMBER ") ms,.*Size = (?<size>\\d++)",
+        .name = "{engine}/{distribution}/{lambda}/{size}",
+        .values = VALUES(VALUE("rate", "Throughput", "GiB/s"), VALUE("time", "AvgTime", "ms")),
+        .decimal_mark = '.',
+    }),
+};
+
 #define BABELSTREAM_DEVICE "^\\s*+Using (?<backend>\\w++) device (?<device>.+)"
+
+/* Old versions also reject the dot product's sum for mere rounding, and still exit 0. */
+#define BABELSTREAM_FAILURE "Validation failed on (?!sum)|FAILED validation"
 
 /* The times have too few digits to gate. */
 const BcFormatReader bc_babelstream_text = {
@@ -128,7 +146,7 @@ const BcFormatReader bc_babelstream_text = {
         .name = "{kernel}/{precision}/{size}",
         .values = VALUES(VALUE("bandwidth", NULL, NULL)),
         .testbed = "{backend}/{device}",
-        .failure = "Validation failed|FAILED validation",
+        .failure = BABELSTREAM_FAILURE,
         .decimal_mark = '.',
     }),
 };
@@ -139,7 +157,7 @@ const BcFormatReader bc_babelstream_text = {
     .name = "{function}/{sizeof}/{n_elements}",                                                    \
     .values = VALUES(VALUE("max_" spelling "_per_sec", "bandwidth", unit)),                        \
     .testbed = "{backend}/{device}",                                                               \
-    .failure = "Validation failed|FAILED validation" }
+    .failure = BABELSTREAM_FAILURE }
 
 const BcFormatReader bc_babelstream_csv = {
     "babelstream",

@@ -26,7 +26,7 @@ extern const BcFormatReader bc_action_history, bc_action_json, bc_babelstream_cs
     bc_go_text, bc_hyperfine_console, bc_hyperfine_json, bc_libtest, bc_llama_csv, bc_llama_json,
     bc_llama_markdown, bc_matrix_mul, bc_nccl_tests, bc_nvbench_console, bc_nvbench_csv,
     bc_nvbench_json, bc_plain_csv, bc_primbench_csv, bc_primbench_json, bc_pytest_console,
-    bc_pytest_json, bc_triton_console, bc_triton_csv;
+    bc_pytest_json, bc_rocrand_text, bc_triton_console, bc_triton_csv;
 
 void bc_layout_read(const BcLayout *layout, BcInput *input);
 void bc_criterion_read_folder(BcInput *input, const char *folder);

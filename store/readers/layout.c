@@ -248,18 +248,20 @@ static void read_row(const Row *row)
     }
 }
 
+/* A group that took no part leaves its field as it was; one that matched nothing clears it. */
 static void keep_groups(const Row *row, const GMatchInfo *match, GHashTable *into)
 {
     for (guint i = 0; i < row->layout->fields->len; i++) {
         char *field = row->layout->fields->pdata[i];
-        char *text = has_group(g_match_info_get_regex(match), field)
-                         ? g_match_info_fetch_named(match, field)
-                         : NULL;
+        int group = g_regex_get_string_number(g_match_info_get_regex(match), field), start = -1;
 
-        if (text && *g_strstrip(text))
-            g_hash_table_insert(into, field, text);
-        else
-            g_free(text);
+        if (group < 0 || group >= g_match_info_get_match_count(match) ||
+            !g_match_info_fetch_pos(match, group, &start, NULL) || start < 0)
+            continue;
+
+        g_autofree char *text = g_strstrip(g_match_info_fetch(match, group));
+
+        g_hash_table_insert(into, field, *text ? g_steal_pointer(&text) : NULL);
     }
 }
 

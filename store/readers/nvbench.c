@@ -2,8 +2,10 @@
 #include "store/readers/formats.h"
 
 #include "store/file.h"
+#include "store/readers/number.h"
 #include "store/readers/table.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The first that a state has is gated. Older layouts and the CSV use the tags as metrics too. */
@@ -213,10 +215,12 @@ const BcFormatReader bc_nvbench_json = { "nvbench", knows_json, .read = read_jso
 static const char *const csv_titles[] = { "Benchmark", "Device", "Device Name", "Skipped", NULL };
 
 /*
- * A later benchmark's axes follow the first one's results, so the place of a column tells little.
- * A result is known by its title; of the others, those that hold a measured fraction are results.
+ * Returns the cell as an axis's value, or NULL if it is a result. A later benchmark's axes follow
+ * the first one's results, so there a result is known by its title, or by the digits of a
+ * measurement.
  */
-static bool is_axis(const BcTable *table, int column)
+static const char *axis_value(const BcTable *table, int column,
+                              char rounded[G_ASCII_DTOSTR_BUF_SIZE])
 {
     static const char *const results[] = {
         "Benchmark", "Device",   "Device Name", "Skipped",   "Samples",
@@ -225,14 +229,19 @@ static bool is_axis(const BcTable *table, int column)
     };
     static const char *const units[] = { "sec", "elem/sec", "bytes", "bytes/sec", NULL };
     const char *title = table->titles->pdata[column], *cell = bc_table_cell(table, column);
+    double number;
 
     if (!cell || bc_name_index(results, title) >= 0 ||
         bc_name_index(units, bc_title_unit(title)) >= 0)
-        return false;
-    const char *mark = strpbrk(cell, ".,");
+        return NULL;
+    if (!strpbrk(cell, ".,") || !bc_number_parse(cell, strchr(cell, ',') ? ',' : '.', &number))
+        return cell;
 
-    return !mark || strspn(mark + 1, "0123456789") < 7 ||
-           column < bc_table_column(table, "Skipped");
+    /* A swept 0.0003 is written as 0.00030000000000000003. */
+    g_ascii_formatd(rounded, G_ASCII_DTOSTR_BUF_SIZE, "%.7g", number);
+    if (fabs(g_ascii_strtod(rounded, NULL) - number) <= 1e-13 * fabs(number))
+        return rounded;
+    return column < bc_table_column(table, "Skipped") ? cell : NULL;
 }
 
 static void append_axes(const BcTable *table, GString *name)
@@ -242,11 +251,12 @@ static void append_axes(const BcTable *table, GString *name)
     for (int i = 0; i < (int)table->titles->len; i++) {
         const char *title = table->titles->pdata[i];
         bool is_power = g_str_has_suffix(title, power);
+        char buffer[G_ASCII_DTOSTR_BUF_SIZE];
+        const char *value = axis_value(table, i, buffer);
 
-        if (is_axis(table, i))
+        if (value)
             g_string_append_printf(name, " %.*s=%s",
-                                   (int)(strlen(title) - is_power * strlen(power)), title,
-                                   bc_table_cell(table, i));
+                                   (int)(strlen(title) - is_power * strlen(power)), title, value);
 
         /* The same number follows in full. */
         i += is_power;

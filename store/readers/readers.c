@@ -15,7 +15,8 @@ static const BcFormatReader *const formats[] = {
     &bc_gbench_console,  &bc_catch2_xml,     &bc_catch2_console,    &bc_criterion_console,
     &bc_go_text,         &bc_libtest,        &bc_hyperfine_console, &bc_pytest_console,
     &bc_nvbench_console, &bc_llama_markdown, &bc_nccl_tests,        &bc_babelstream_text,
-    &bc_bandwidth_test,  &bc_matrix_mul,     &bc_triton_csv,        &bc_triton_console,
+    &bc_bandwidth_test,  &bc_matrix_mul,     &bc_rocrand_text,      &bc_triton_csv,
+    &bc_triton_console,
 };
 
 const char **bc_format_names(void)

@@ -1,8 +1,7 @@
-/* A bundle writes only inside its own folder. */
+/* A bundle's archive and manifest. It writes only inside its own folder. */
 #include "fuzz.h"
 
-#include "orchestrator/suite/archive.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/suite/bundle.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>
@@ -35,6 +34,20 @@ static void limit_files(void)
     setrlimit(RLIMIT_FSIZE, &limit);
 }
 
+static void open_bundle(void)
+{
+    BcApp app = { 0 };
+    g_autoptr(GError) error = NULL;
+    g_autoptr(BcBundle) bundle = bc_bundle_open(&app, FUZZ_NAME, &error);
+
+    g_assert_true(!bundle != !error);
+    if (bundle && bc_bundle_configure(bundle, &app, &error)) {
+        g_assert_nonnull(bc_bundle_subject(bundle).commit);
+        bc_bundle_has(bundle, app.config->cells->pdata[0], NULL);
+    }
+    bc_app_clear(&app);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     g_autofree guint8 *tar = g_malloc(size + 1);
@@ -50,13 +63,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                              (gssize)g_bytes_get_size(packed), G_FILE_SET_CONTENTS_NONE, 0600,
                              &error);
     g_assert_no_error(error);
-    g_assert_cmpint(g_mkdir_with_parents("outer/inner/bundle", 0700), ==, 0);
+    open_bundle();
 
-    bool unpacked = bc_archive_unpack(FUZZ_NAME, "outer/inner/bundle", &error);
-
-    g_assert_true(unpacked == !error);
-    bc_remove_tree("outer/inner/bundle");
-    g_assert_cmpint(g_rmdir("outer/inner"), ==, 0);
-    g_assert_cmpint(g_rmdir("outer"), ==, 0);
+    /* What it unpacked is gone, and nothing stands beside it. */
+    g_assert_cmpint(g_rmdir(".benchctl/bundles"), ==, 0);
     return 0;
 }
