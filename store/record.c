@@ -4,6 +4,7 @@
 #include "store/fields.h"
 #include "store/limits.h"
 
+#include <float.h>
 #include <math.h>
 #include <string.h>
 
@@ -130,6 +131,17 @@ static bool check_names(const BcField *fields, const void *base, GError **error)
     return true;
 }
 
+/* A file may be dated centuries ahead, and the record file's numbers are doubles. */
+static void clamp_integers(BcRecord *record)
+{
+    const gint64 most = (gint64)1 << DBL_MANT_DIG;
+
+    for (const BcField *field = bc_record_fields; field->name; field++)
+        if (!bc_field_is_text(field))
+            bc_field_set_integer(field, record,
+                                 CLAMP(bc_field_integer(field, record), -most, most));
+}
+
 bool bc_record_seal(BcRecord *record, GError **error)
 {
     g_autoptr(GPtrArray) sorted = g_ptr_array_sized_new(record->results->len);
@@ -145,6 +157,7 @@ bool bc_record_seal(BcRecord *record, GError **error)
     if (!check_names(bc_cell_fields, &record->cell, error))
         return false;
 
+    clamp_integers(record);
     bc_record_summarise(record);
     for (guint i = 0; i < record->results->len; i++) {
         BcResult *result = record->results->pdata[i];

@@ -113,3 +113,13 @@ def test_real_histories(project, shared):
         assert "nothing added" in project.benchctl("import", path).stderr
         results = project.json("show", entries[0]["commit"]["id"])["results"]
         assert results[0]["value"] == entries[0]["benches"][0]["value"] / 1e9
+
+
+def test_a_date_centuries_ahead_survives_a_sync(project):
+    history = write_history(project, [project.commit()], "cargo")
+    history.write_text(history.read_text().replace('"date": 1000', '"date": 99999999999999'))
+    project.benchctl("import", history)
+    (project.path.parent / "remote").mkdir()
+    project.benchctl("sync", "../remote")
+    project.benchctl("sync", "../remote", "--db", "../other.db")
+    assert project.json("show", "--db", "../other.db") == project.json("show")

@@ -175,7 +175,7 @@ static void read_row(BcInput *input, const cJSON *json, void *identity)
 
     g_autoptr(GString) name = g_string_new(run_name ? run_name : bc_member_text(json, "name"));
     BcGbenchRow row = { .time_unit = bc_member_text(json, "time_unit") };
-    bool is_iteration = g_strcmp0(type, "iteration") == 0;
+    bool is_iteration = type && !g_str_equal(type, "aggregate");
 
     if (!is_iteration && !find_basis(input, json, name->str, &row.basis))
         return;
