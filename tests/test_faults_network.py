@@ -83,6 +83,7 @@ def test_a_broken_s3_server_is_an_error(project, fault):
 
 @each_fault
 @pytest.mark.parametrize("remote", ["git"], indirect=True)
+@pytest.mark.slow
 def test_a_broken_git_server_is_an_error(team, fault):
     team.project.store({"copy": 1.0})
     team.server.fault = lambda handler: fault(handler) or True

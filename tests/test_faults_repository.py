@@ -75,6 +75,7 @@ ODD = {
 
 
 @pytest.mark.parametrize("make", ODD.values(), ids=ODD)
+@pytest.mark.slow
 def test_the_whole_job_works(team, make):
     team.project.commit({"kept/a": "a", "left out/b": "b"})
     team.publish([{"copy": 1.0}] * 5)
@@ -115,6 +116,7 @@ def test_rewritten_commits_leave_the_baseline(team):
     assert job.rows("gate", status=1)["copy"]["base"] == 1
 
 
+@pytest.mark.slow
 def test_a_decimal_comma_changes_nothing(team, tmp_path):
     team.project.call("localedef", "-i", "de_DE", "-f", "UTF-8", tmp_path / "de_DE.UTF-8")
     german = {"LOCPATH": str(tmp_path), "LC_ALL": "de_DE.UTF-8"}

@@ -24,6 +24,7 @@ def test_records_travel_unchanged_and_once(team):
     assert job.git("status", "--porcelain") == ""
 
 
+@pytest.mark.slow
 def test_sixteen_jobs_publish_at_once(team):
     jobs = [team.job() for _ in range(16)]
     for number, job in enumerate(jobs):
@@ -55,6 +56,7 @@ def test_a_history_that_cannot_be_read_is_never_an_empty_one(team):
     assert job.rows("gate")["copy"]["verdict"] == "unchanged"
 
 
+@pytest.mark.slow
 def test_the_message_on_a_newer_record_retires_it(team):
     key = team.key_of(team.publish(STEADY[:5])[-1])
     newer = gzip.compress(json.dumps({"format": 99}).encode())

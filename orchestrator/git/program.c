@@ -5,7 +5,6 @@
 #include "orchestrator/suite/process.h"
 #include "orchestrator/suite/scratch.h"
 
-#include <glib/gstdio.h>
 #include <string.h>
 
 enum { MAX_ATTEMPTS = 3, MAX_MESSAGE_BYTES = 1000 };
@@ -23,7 +22,7 @@ static const char transport_keys[] = "^(http|url|credential|protocol|ssh)\\.|"
                                      "^core\\.(sshcommand|askpass|gitproxy)$";
 static const char refused[] =
     "error: 40[13]|HTTP 40[13]|Authentication failed|could not read (Username|Password)|"
-    "Permission.* denied|not allowed to|access denied|read.only|insufficient permission";
+    "Permission.* denied|not allowed to|access denied| read.only |insufficient permission";
 static const char passing[] =
     "error: (5\\d\\d|429|408)|HTTP (5\\d\\d|429)|early EOF|hung up|unexpected disconnect|"
     "timed out|too slow|Empty reply|reset by peer|Could not resolve|(Failed to|Couldn't) connect|"
@@ -51,10 +50,9 @@ static void configure(BcGit *git, const char *key, const char *value)
     set_variable(git, "GIT_CONFIG_COUNT", count);
 }
 
-static void configure_header(BcGit *git, const char *key, const char *value)
+/* After a redirect git would send an extra header, which holds a token, to the new host. */
+static void forbid_redirects(BcGit *git)
 {
-    configure(git, key, value);
-    /* After a redirect git would send the header to the new host. */
     configure(git, "http.followRedirects", "false");
 }
 
@@ -129,7 +127,8 @@ static bool switch_to_token(BcGit *git)
     g_autofree char *key = g_strdup_printf("http.%s/.extraheader", server);
 
     configure(git, key, "");
-    configure_header(git, key, header);
+    configure(git, key, header);
+    forbid_redirects(git);
     return git->tried_token = true;
 }
 
@@ -177,7 +176,7 @@ static void configure_defaults(BcGit *git)
         { "core.hooksPath", "/dev/null" }, { "core.fsync", "none" },
         { "fetch.unpackLimit", "1" },      { "fetch.negotiationAlgorithm", "noop" },
         { "http.lowSpeedLimit", "1" },     { "protocol.version", "2" },
-        { "push.negotiate", "false" },
+        { "push.negotiate", "false" },     { "advice.pushUpdateRejected", "false" },
     };
     g_autofree char *timeout = g_strdup_printf("%u", bc_network_timeout_s());
 
@@ -191,6 +190,17 @@ static void configure_defaults(BcGit *git)
 static bool matches(const char *pattern, const char *key)
 {
     return g_regex_match_simple(pattern, key, G_REGEX_RAW, 0);
+}
+
+static void borrow(BcGit *git, const char *scope, const char *key, const char *value)
+{
+    bool header = g_str_has_suffix(key, ".extraheader");
+
+    /* Headers add up, and git reads those of the other scopes by itself. */
+    if (!header || matches("^(local|worktree)$", scope))
+        configure(git, key, value);
+    if (header)
+        forbid_redirects(git);
 }
 
 /* Copies the transport settings, also those that only an includeIf gives the checkout. */
@@ -217,11 +227,8 @@ static bool borrow_settings(BcGit *git, GError **error)
             url = value;
         else if (g_str_equal(key, "remote.origin.pushurl"))
             push_url = value;
-        else if (!g_str_has_suffix(key, ".extraheader") && matches(transport_keys, key))
-            configure(git, key, value);
-        /* Headers add up, and git reads those of the other scopes by itself. */
-        else if (matches(transport_keys, key) && matches("^(local|worktree)$", scope))
-            configure_header(git, key, value);
+        else if (matches(transport_keys, key))
+            borrow(git, scope, key, value);
     }
     if (!url)
         return BC_FAIL(error, BC_ERROR_USAGE,

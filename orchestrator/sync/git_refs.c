@@ -213,11 +213,11 @@ bool bc_git_refs_push(BcGitRefs *refs, const char *area, const char *root, GErro
         return bc_repo_fail(&refs->repo, "prepare the push", error);
 
     g_autofree char *refspec = g_strconcat(git_oid_tostr_s(&tip), ":", ref_of(refs, area), NULL);
-    g_autofree char *output = bc_git_talk(refs->git,
-                                          BC_WORDS("-c", "advice.pushUpdateRejected=false", "push",
-                                                   "--quiet", "--no-signed", "--no-follow-tags",
-                                                   "--recurse-submodules=no", "origin", refspec),
-                                          NULL, error);
+    g_autofree char *output =
+        bc_git_talk(refs->git,
+                    BC_WORDS("push", "--quiet", "--no-signed", "--no-follow-tags",
+                             "--recurse-submodules=no", "origin", refspec),
+                    NULL, error);
 
     return output && (git_reference_create(&moved, refs->repo.git, ref_of(refs, area), &tip, true,
                                            NULL) == 0 ||

@@ -36,7 +36,7 @@ typedef struct {
  * Stores what a verdict on the commit needs: its baseline, and the records that earlier jobs of
  * the same origin left. Call it before measuring and again before judging: the second call is free
  * unless the commit now has a cell whose baseline lies further back. A record that cannot be read
- * is noted in the store, and bc_gate_judge fails if it needs it.
+ * is noted in the store, and the gate fails if it needs it.
  */
 bool bc_sync_pull(BcSync *sync, const BcSyncScope *scope, GError **error);
 
