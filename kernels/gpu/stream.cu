@@ -58,12 +58,15 @@ static void launch_memcpy(const BcJob *job)
                               BC_GPU(MemcpyDeviceToDevice), bc_stream(job));
 }
 
-/* The textbook version: one element a thread, a tree in shared memory, one atomic a block. */
+/* The textbook version: single loads, a tree in shared memory, one atomic a block. */
 static __global__ void sum_plain(float *sum, const float *values, unsigned count)
 {
     __shared__ float partial[256];
+    float mine = 0;
 
-    partial[threadIdx.x] = bc_first_item() < count ? values[bc_first_item()] : 0;
+    for (unsigned i = bc_first_item(); i < count; i += bc_item_stride())
+        mine += values[i];
+    partial[threadIdx.x] = mine;
     for (unsigned half = blockDim.x / 2; half; half /= 2) {
         __syncthreads();
         if (threadIdx.x < half)
@@ -78,8 +81,8 @@ static void launch_sum_plain(const BcJob *job)
     const unsigned count = job->problem->dim[0];
 
     (void)BC_GPU(MemsetAsync)(job->buffer[1], 0, sizeof(float), bc_stream(job));
-    sum_plain<<<bc_div_up(count, 256), 256, 0, bc_stream(job)>>>(bc_buffer<float>(job, 1),
-                                                                 bc_buffer<float>(job, 0), count);
+    sum_plain<<<bc_grid(job, count, 256), 256, 0, bc_stream(job)>>>(
+        bc_buffer<float>(job, 1), bc_buffer<float>(job, 0), count);
 }
 
 constexpr unsigned LOADS_IN_FLIGHT = 4;
@@ -156,7 +159,10 @@ const BcKernel bc_stream_kernels[] = {
     { .workload = "copy/f32", .variant = "memcpy", .launch = launch_memcpy },
     { .workload = "vector_add/f32", MAP(Add) },
     { .workload = "triad/f32", MAP(Triad) },
-    { .workload = "reduction/f32", .variant = "plain", .launch = launch_sum_plain },
+    { .workload = "reduction/f32",
+      .variant = "plain",
+      .launch = launch_sum_plain,
+      .blocks = 16384 },
     { .workload = "reduction/f32",
       .variant = "tuned",
       .prepare = prepare_sum_tuned,

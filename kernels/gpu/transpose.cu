@@ -2,14 +2,19 @@
 
 constexpr unsigned TILE = 64, ROWS_AT_ONCE = 8;
 
-/* Tiles are taken down the columns, so that blocks which run together write whole rows. */
+/*
+ * Tiles are taken down the columns, so that blocks which run together write whole rows. In a narrow
+ * matrix they go across instead, or most cache lines of the input would be fetched twice.
+ */
 static __global__ void __launch_bounds__(TILE *ROWS_AT_ONCE)
     transpose(float *__restrict__ out, const float *__restrict__ in, unsigned rows,
               unsigned columns)
 {
     __shared__ float tile[TILE][TILE + 1]; /* the padding spreads a column over all banks */
-    const unsigned tiles_down = (rows + TILE - 1) / TILE, x = threadIdx.x;
-    const unsigned top = blockIdx.x % tiles_down * TILE, left = blockIdx.x / tiles_down * TILE;
+    const bool narrow = columns <= 4 * TILE;
+    const unsigned line = ((narrow ? columns : rows) + TILE - 1) / TILE, x = threadIdx.x;
+    const unsigned fast = blockIdx.x % line * TILE, slow = blockIdx.x / line * TILE;
+    const unsigned top = narrow ? slow : fast, left = narrow ? fast : slow;
     float loaded[TILE / ROWS_AT_ONCE];
 
     for (unsigned i = 0, y = threadIdx.y; i < TILE / ROWS_AT_ONCE; i++, y += ROWS_AT_ONCE)
