@@ -68,8 +68,9 @@ class Forge(LoopbackServer):
     def list_comments(self, request, number):
         page, size = int(request.query.get("page", 1)), min(int(request.query["per_page"]), 100)
         comments = [comment for comment in self.ordered() if comment["request"] == number]
+        skipped = (page - 1) * size
         more = self.next_page(request, page + 1) if len(comments) > page * size else {}
-        return 200, comments[(page - 1) * size :][:size], more
+        return 200, comments[skipped:][:size], more
 
     def post_comment(self, request, number):
         if len(request.json["body"].encode()) > self.comment_bytes:

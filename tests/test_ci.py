@@ -98,6 +98,37 @@ def test_a_fork_never_becomes_the_baseline(hosted):
 
 
 @on_github
+@pytest.mark.parametrize(
+    "event, payload",
+    [
+        ("issue_comment", {"issue": {"number": 7, "pull_request": {}}}),
+        ("workflow_run", {"workflow_run": {"head_repository": {"full_name": "stranger/project"}}}),
+        ("pull_request_target", {}),
+    ],
+)
+def test_code_from_anyone_stays_out_of_the_history(hosted, event, payload):
+    job = hosted.push({"kernels": 1})
+    job.ci(env=hosted.forge.event(job, event, payload))
+    assert hosted.server.bare.git("for-each-ref", "refs/benchctl").endswith("data-pulls")
+    assert not hosted.server.bare.git("for-each-ref", "refs/benchctl/data")
+
+
+@on_github
+def test_a_container_without_the_events_file_still_finds_the_pull_request(hosted):
+    hosted.measure_main({"kernels": 1})
+    hosted.propose({"kernels": 2}).ci(env={"GITHUB_EVENT_PATH": "/absent.json"}, status=1)
+    assert hosted.forge.comments[0]["request"] == "7"
+
+
+@on_github
+def test_a_bundle_must_be_of_the_jobs_commit(hosted, tmp_path):
+    job = hosted.push({"kernels": 1})
+    job.benchctl("build", "--bundle", tmp_path / "programs.tar")
+    later = hosted.push({})
+    assert "was built from" in later.ci("--bundle", tmp_path / "programs.tar", status=2).stderr
+
+
+@on_github
 def test_unreadable_history_is_no_first_run(hosted):
     job = hosted.push({"kernels": 1})
     job.ci("--remote", "../absent", status=2)

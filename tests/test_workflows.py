@@ -102,6 +102,24 @@ def test_init_writes_the_pipeline_of_the_forge_that_it_finds(project, origin, pr
     assert (project.path / written).read_text() == "benchctl: edited"
 
 
+@pytest.mark.parametrize(
+    "old, new, warning",
+    [
+        ("contents: write", "contents: read", "a.yml:18: this job needs"),
+        ("github.run_id", "github.ref", "a.yml:13: this group cancels"),
+        ("  push:\n    branches: [main]\n", "", "there will be no baseline"),
+    ],
+)
+def test_check_warns_of_a_workflow_that_would_lose_history(project, old, new, warning):
+    for file in [*WORKFLOWS.glob("github/*.yml"), *WORKFLOWS.glob("examples/*/github.yml")]:
+        project.write(f".github/workflows/{file.parent.name}-{file.name}", file.read_text())
+    assert not project.benchctl("check").stderr
+    workflow = (WORKFLOWS / "github/benchmarks.yml").read_text()
+    project.write(".github/workflows/a.yml", workflow.replace(old, new))
+    (line,) = project.benchctl("check").stderr.splitlines()
+    assert warning in line
+
+
 # What act would otherwise download. Each is a script, with the action's inputs as variables.
 STAND_INS = {
     "checkout@v6": """

@@ -44,7 +44,7 @@ static double assign(const double *seconds, const guint *order, guint n, guint j
 guint bc_balance(const double *seconds, guint n, guint jobs, BcShare *shares)
 {
     g_autofree guint *order = g_new(guint, n);
-    g_autofree BcShare *trial = g_new(BcShare, n);
+    g_autofree BcShare *trial = g_new0(BcShare, n);
     double best = INFINITY;
     guint used = 0;
 

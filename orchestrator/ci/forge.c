@@ -1,5 +1,6 @@
 #include "orchestrator/ci/forge.h"
 
+#include "orchestrator/ci/dialect.h"
 #include "orchestrator/net/http.h"
 #include "store/json.h"
 
@@ -7,75 +8,9 @@
 
 enum { MAX_PAGES = 200, MAX_POSTS = 3, MARKER_BYTES = 100 };
 
-/* Paths are below the project's address; {request}, {comment} and {commit} are filled in. */
-typedef struct {
-    const char *token_variable, *token_header, *token_remedy;
-    const char *headers[2];
-    const char *projects, *request, *comments, *comment, *requests_of_commit;
-    const char *update_method;
-    const char *author, *self;        /* the same identity, in a comment and in /user */
-    const char *number, *head, *base; /* of a pull request */
-    const char *context, *states[BC_EXIT_BROKEN + 1];
-    const char *comment_right, *status_right;
-    size_t comment_bytes;
-    glong description_length;
-    guint limited_wait_s;
-} Dialect;
-
-static const Dialect dialects[] = {
-    [BC_FORGE_GITHUB] = {
-        .token_variable = "GITHUB_TOKEN",
-        .token_header = "Authorization: Bearer ",
-        .token_remedy = "give the step `GITHUB_TOKEN: ${{ github.token }}` under `env:`",
-        .headers = { "Accept: application/vnd.github+json, application/json", "X-GitHub-Api-Version: 2022-11-28" },
-        .projects = "repos",
-        .request = "pulls/{request}",
-        .comments = "issues/{request}/comments",
-        .comment = "issues/comments/{comment}",
-        .requests_of_commit = "commits/{commit}/pulls",
-        .update_method = "PATCH",
-        .author = "user.login",
-        .self = "login",
-        .number = "number",
-        .head = "head.sha",
-        .base = "base.ref",
-        .context = "context",
-        .states = { "success", "failure", "error", "error" },
-        .comment_right = "the job needs the permission `pull-requests: write`",
-        .status_right = "the job needs the permission `statuses: write`",
-        .comment_bytes = 65535,
-        .description_length = 140,
-        .limited_wait_s = 60,
-    },
-    [BC_FORGE_GITLAB] = {
-        .token_variable = "GITLAB_TOKEN",
-        .token_header = "PRIVATE-TOKEN: ",
-        .token_remedy = "set the CI/CD variable BENCHCTL_TOKEN to an access token with the `api` "
-                        "scope, masked but not protected; the job token cannot write notes",
-        .projects = "projects",
-        .request = "merge_requests/{request}",
-        .comments = "merge_requests/{request}/notes",
-        .comment = "merge_requests/{request}/notes/{comment}",
-        .requests_of_commit = "repository/commits/{commit}/merge_requests",
-        .update_method = "PUT",
-        .author = "author.id",
-        .self = "id",
-        .number = "iid",
-        .head = "sha",
-        .base = "target_branch",
-        .context = "name",
-        .states = { "success", "failed", "failed", "failed" },
-        .comment_right = "the token needs the `api` scope and the Reporter role",
-        .status_right = "the token needs the `api` scope and the right to push to this branch",
-        .comment_bytes = 1000000,
-        .description_length = 255,
-        .limited_wait_s = 1,
-    },
-};
-
 struct BcForge {
     const BcPipeline *pipeline;
-    const Dialect *dialect;
+    const BcDialect *dialect;
     BcHttp *http;
     char *token;
     long status; /* of the latest answer; 0 when none came */
@@ -93,7 +28,7 @@ BcForge *bc_forge_open(const BcPipeline *pipeline, GError **error)
         return NULL;
     }
 
-    const Dialect *dialect = &dialects[pipeline->forge];
+    const BcDialect *dialect = &bc_dialects[pipeline->forge];
     const char *variable =
         bc_variable("BENCHCTL_TOKEN") ? "BENCHCTL_TOKEN" : dialect->token_variable;
     g_autofree char *token = g_strdup(bc_variable(variable));
@@ -163,7 +98,7 @@ static void explain_status(const BcForge *forge, const GString *body, GError **e
 static BcHttpResponse *exchange(BcForge *forge, const char *method, const char *url,
                                 const cJSON *json, GError **error)
 {
-    const Dialect *dialect = forge->dialect;
+    const BcDialect *dialect = forge->dialect;
     g_autofree char *login = g_strconcat(dialect->token_header, forge->token, NULL);
     g_autofree char *body = json ? bc_json_print(json) : NULL;
     const char *const headers[] = { login, "Content-Type: application/json", dialect->headers[0],
@@ -360,7 +295,7 @@ bool bc_forge_status(BcForge *forge, const char *context, BcExit status, const c
                      GError **error)
 {
     const BcPipeline *pipeline = forge->pipeline;
-    const Dialect *dialect = forge->dialect;
+    const BcDialect *dialect = forge->dialect;
     g_autofree char *url = address(forge, "statuses/{commit}", (Place){ .commit = pipeline->head });
     g_autofree char *fitting = g_utf8_substring(
         description, 0, MIN(g_utf8_strlen(description, -1), dialect->description_length));
@@ -388,7 +323,7 @@ bool bc_forge_status(BcForge *forge, const char *context, BcExit status, const c
 bool bc_forge_merged_request(BcForge *forge, const char *commit, const char **number,
                              GError **error)
 {
-    const Dialect *dialect = forge->dialect;
+    const BcDialect *dialect = forge->dialect;
     g_autofree char *url = address(forge, dialect->requests_of_commit, (Place){ .commit = commit });
     g_autoptr(cJSON) requests = get(forge, url, cJSON_IsArray, error);
     const cJSON *request = NULL;

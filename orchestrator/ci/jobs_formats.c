@@ -1,3 +1,4 @@
+/* Planned jobs, as GitHub's matrices and as GitLab's child pipelines. */
 #include "orchestrator/ci/jobs.h"
 
 #include "orchestrator/ci/pipeline.h"
@@ -108,8 +109,11 @@ static void add_gitlab_job(cJSON *pipeline, const BcJob *planned)
                                   "'expire_in': '1 week', 'paths': ['.benchctl/ci']}}");
     cJSON *needs = cJSON_AddArrayToObject(job, "needs");
 
-    if (planned->builder)
+    /* The bundle of a failed build still says what failed. */
+    if (planned->builder) {
         append_name(needs, planned->builder);
+        bc_json_add_text(job, "when", "always");
+    }
     if (planned->runner)
         cJSON_AddItemToObject(job, "tags", strings(planned->runner));
     if (planned->image)

@@ -45,7 +45,8 @@ static cJSON *read_github_event(GError **error)
     const char *path = bc_variable("GITHUB_EVENT_PATH");
     size_t size = 0;
 
-    if (!path)
+    /* A container that was handed the variables may lack the file. */
+    if (!path || !g_file_test(path, G_FILE_TEST_EXISTS))
         return cJSON_CreateObject();
 
     g_autofree char *text = bc_file_read(path, BC_MAX_FILE_BYTES, &size, error);
@@ -92,10 +93,20 @@ static const char *number_in_ref(const char *ref)
     return intern_owned(g_match_info_fetch(match, 1));
 }
 
+/* These events run with the default branch's rights, on code that may come from anyone. */
+static bool may_measure_a_fork(const BcPipeline *pipeline, const cJSON *event)
+{
+    if (variable_is("GITHUB_EVENT_NAME", "workflow_run"))
+        return bc_json_text_at(event, "workflow_run.head_repository.full_name") !=
+               pipeline->project;
+    return variable_is("GITHUB_EVENT_NAME", "issue_comment") ||
+           variable_is("GITHUB_EVENT_NAME", "pull_request_target");
+}
+
 static void read_github_cause(BcPipeline *pipeline, const cJSON *event)
 {
     const char *ref = bc_variable("GITHUB_REF");
-    const char *upstream = bc_json_text_at(event, "workflow_run.head_repository.full_name");
+    const char *earlier_branch = bc_json_text_at(event, "workflow_run.head_branch");
 
     pipeline->target = bc_variable("GITHUB_BASE_REF");
     if (bc_json_at(event, "pull_request")) {
@@ -104,14 +115,13 @@ static void read_github_cause(BcPipeline *pipeline, const cJSON *event)
         pipeline->target = branch_of(bc_json_text_at(event, "merge_group.base_ref"));
         pipeline->base = bc_json_text_at(event, "merge_group.base_sha");
         ref = bc_json_text_at(event, "merge_group.head_ref");
-    } else if (bc_json_at(event, "issue.pull_request")) {
-        /* A comment started this run, and the payload does not say whose code it measures. */
-        pipeline->origin.pull_request = bc_json_text_at(event, "issue.number");
+    } else if (may_measure_a_fork(pipeline, event)) {
         pipeline->origin.fork = true;
-    } else if (upstream && upstream != pipeline->project) {
-        pipeline->origin.fork = true;
+        if (bc_json_at(event, "issue.pull_request"))
+            pipeline->origin.pull_request = bc_json_text_at(event, "issue.number");
     } else if (!pipeline->target) {
-        pipeline->branch = pipeline->origin.branch = branch_of(ref);
+        pipeline->branch = pipeline->origin.branch =
+            earlier_branch ? earlier_branch : branch_of(ref);
     }
 
     if (!pipeline->origin.pull_request)

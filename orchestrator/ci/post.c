@@ -74,10 +74,11 @@ void bc_post_files(BcApp *app, const BcPostOptions *options, const BcComparison 
     g_autofree char *folder = bc_post_folder(app, options, &error);
     g_autofree char *slower = g_strdup_printf("%u", count_rows(comparison, BC_VERDICT_REGRESSED));
 
-    if (!folder || !write_files(folder, comparison, &error) ||
-        !bc_actions_output("verdict", bc_overall_names[comparison->verdict], &error) ||
-        !bc_actions_output("regressions", slower, &error) ||
-        !bc_actions_output("folder", folder, &error))
+    if (folder && write_files(folder, comparison, &error) &&
+        bc_actions_output("verdict", bc_overall_names[comparison->verdict], &error) &&
+        bc_actions_output("regressions", slower, &error))
+        bc_actions_output("folder", folder, &error);
+    if (error)
         bc_warn("cannot write the reports: %s", error->message);
 }
 
@@ -158,10 +159,10 @@ static void leave_for_relay(BcApp *app, const BcPostOptions *options, const BcPi
     g_autoptr(GError) error = NULL;
     g_autofree char *folder = bc_post_folder(app, options, &error);
 
-    if (!folder ||
-        !write_file(folder, BC_RELAY_FILE,
-                    bc_relay_pack(pipeline, name, comparison, deserves_comment(comparison)),
-                    &error))
+    if (folder)
+        write_file(folder, BC_RELAY_FILE,
+                   bc_relay_pack(pipeline, name, comparison, deserves_comment(comparison)), &error);
+    if (error)
         bc_warn("cannot leave the comment for another workflow: %s", error->message);
 }
 

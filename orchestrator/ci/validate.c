@@ -1,5 +1,6 @@
 #include "orchestrator/ci/validate.h"
 
+#include "orchestrator/ci/review.h"
 #include "orchestrator/suite/choose.h"
 #include "orchestrator/suite/glob.h"
 #include "orchestrator/suite/yaml.h"
@@ -36,11 +37,14 @@ static bool check_cells(const BcConfig *config, const char *name, const char *te
 }
 
 /* Forges allow some things that benchctl.yml does not, so only faults of syntax count. */
-static bool check_syntax(const char *name, const char *text, size_t size, GError **error)
+static bool check_yaml(const BcConfig *config, const char *name, const char *text, size_t size,
+                       GError **error)
 {
     g_autoptr(GError) problem = NULL;
     g_autoptr(GPtrArray) document = bc_yaml_parse(name, text, size, &problem);
 
+    if (document && g_str_has_prefix(name, ".github/"))
+        bc_ci_review_workflow(config, name, bc_yaml_root(document));
     if (!g_error_matches(problem, BC_ERROR, BC_ERROR_FORMAT))
         return true;
     g_propagate_error(error, g_steal_pointer(&problem));
@@ -61,7 +65,7 @@ GPtrArray *bc_ci_validate_pipelines(const BcConfig *config, const char *root, GE
 
         if (!text || !strstr(text, "benchctl"))
             continue;
-        if (!check_syntax(name, text, size, error) || !check_cells(config, name, text, error))
+        if (!check_yaml(config, name, text, size, error) || !check_cells(config, name, text, error))
             return NULL;
         g_ptr_array_add(names, g_strdup(name));
     }

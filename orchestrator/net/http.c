@@ -262,7 +262,13 @@ static gint64 requested_wait(const Exchange *exchange)
         return MAX(bc_curl()->getdate(after, NULL), now) - now;
     if (reset && g_strcmp0(remaining, "0") == 0)
         return MAX(g_ascii_strtoll(reset, NULL, 10), now) - now;
-    return exchange->response->status == 429 ? (gint64)exchange->request->limited_wait_s : -1;
+
+    /* Only its words tell GitHub's secondary limit from a refusal. */
+    bool limited = exchange->response->status == 429 ||
+                   (exchange->response->status == 403 &&
+                    strstr(exchange->response->body->str, "secondary rate limit"));
+
+    return limited ? (gint64)exchange->request->limited_wait_s : -1;
 }
 
 static bool worth_repeating(const Exchange *exchange)

@@ -1,0 +1,22 @@
+/* Where GitHub's and GitLab's REST APIs differ, as data. */
+#pragma once
+
+#include "orchestrator/cli/app.h"
+
+/* Paths are below the project's address; {request}, {comment} and {commit} are filled in. */
+typedef struct {
+    const char *token_variable, *token_header, *token_remedy;
+    const char *headers[2];
+    const char *projects, *request, *comments, *comment, *requests_of_commit;
+    const char *update_method;
+    const char *author, *self;        /* the same identity, in a comment and in /user */
+    const char *number, *head, *base; /* of a pull request */
+    const char *context, *states[BC_EXIT_BROKEN + 1];
+    const char *comment_right, *status_right;
+    size_t comment_bytes;
+    glong description_length;
+    guint limited_wait_s;
+} BcDialect;
+
+/* By BcForgeKind. */
+extern const BcDialect bc_dialects[];
