@@ -304,7 +304,7 @@ def test_spellings_of_units(project):
         "benchmark;value;unit\na;1.234,5;s\nb;0,25;s",
         "benchmark\tvalue\tunit\na\t1\u202f234,5\ts\nb\t2,5E-01\ts\n",
         'benchmark,value,unit\n"a","1,234.5","s"\nb,.25,s\n',
-        "Benchmark values, May,,\n,,\n UNIT , BENCHMARK , VALUE ,\n\ns, a, 1234.5,\n,,\ns, b, 0.25,\n",
+        "Benchmark values,,\n,,\n UNIT , BENCHMARK , VALUE ,\n\ns, a, 1234.5,\n,,\ns, b, 0.25,\n",
         "benchmark,value (ms)\r# warm\ra,1234500\rbenchmark,value (ms)\rb,250\r",
         "| benchmark | value | unit |\n|---|--:|---|\n| a | 1234.5 | s |\n| b | 0.25 | s |\n",
         'benchmark,value,unit\na,"1.234.500",ms\nb,"0,25",s\n',

@@ -28,7 +28,7 @@ extern const BcFormatReader bc_action_history, bc_action_json, bc_babelstream_cs
     bc_nvbench_json, bc_plain_csv, bc_primbench_csv, bc_primbench_json, bc_pytest_console,
     bc_pytest_json, bc_rocrand_text, bc_triton_console, bc_triton_csv;
 
-void bc_layout_read(const BcLayout *layout, BcInput *input);
+void bc_layout_read(const BcLayout *first, BcInput *input);
 void bc_criterion_read_folder(BcInput *input, const char *folder);
 
 /* Reads "55.7 ns/op 0 B/op". @directions, from unit to BcBetter, may be NULL. */

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* A quote that is not closed within this is part of the text. */
+#define MAX_QUOTED_BYTES ((ptrdiff_t)2 * BC_MAX_NAME_BYTES)
+
 static char *skip_blanks(char *at, char separator)
 {
     while (*at == ' ' || (*at == '\t' && separator != '\t'))
@@ -56,7 +59,7 @@ static char *split(BcTable *table, char *at, const char *limit)
 
         at = skip_blanks(at, separator);
         if (quotes && *at == '"')
-            after = append_quoted(buffer, at + 1, MIN(limit, at + 2 * BC_MAX_NAME_BYTES));
+            after = append_quoted(buffer, at + 1, at + MIN(limit - at, MAX_QUOTED_BYTES));
         if (after)
             after = skip_blanks(after, separator);
         if (after && (!*after || *after == '\n' || *after == separator))
