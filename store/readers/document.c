@@ -302,9 +302,9 @@ void bc_item_append(GString *text, const cJSON *item)
     char buffer[G_ASCII_DTOSTR_BUF_SIZE];
 
     if (!item)
- return;
- if (cJSON_IsString(item))
- g_string_append(text, item->valuestring);
+        return;
+    if (cJSON_IsString(item))
+        g_string_append(text, item->valuestring);
     else if (cJSON_IsNumber(item))
         g_string_append(text, bc_number_text(buffer, item->valuedouble));
     else if (cJSON_IsBool(item))

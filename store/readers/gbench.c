@@ -40,7 +40,8 @@ static bool is_average(const char *aggregate, BcBasis *basis)
 /* Whether the text that follows soon has another statistic of @name. */
 static bool has_statistic(const char *following, const char *name)
 {
-    g_autofree char *ahead = g_strndup(following, strnlen(following, (size_t)4 * BC_MAX_NAME_BYTES));
+    g_autofree char *ahead =
+        g_strndup(following, strnlen(following, (size_t)4 * BC_MAX_NAME_BYTES));
     g_autofree char *median = g_strconcat(name, "_median", NULL);
     g_autofree char *deviation = g_strconcat(name, "_stddev", NULL);
 

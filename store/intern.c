@@ -1,0 +1,20 @@
+/*
+ * Stands in for g_intern_string in every module; CMakeLists.txt renames the calls. GLib's own keeps
+ * each outgrown copy of its table, so its memory is quadratic: 700 MB for 600,000 names.
+ */
+#include <glib.h>
+
+const char *bc_intern_string(const char *text)
+{
+    static GMutex lock;
+    static GStringChunk *texts;
+
+    if (!text)
+        return NULL;
+    g_mutex_lock(&lock);
+    if (!texts)
+        texts = g_string_chunk_new(1 << 16);
+    text = g_string_chunk_insert_const(texts, text);
+    g_mutex_unlock(&lock);
+    return text;
+}
