@@ -33,6 +33,8 @@ class Worker:
         if not (self.path.exists() and LAVAPIPE.exists()):
             pytest.skip("needs the Vulkan worker and lavapipe")
         folder.env |= {"VK_ICD_FILENAMES": str(LAVAPIPE), "VK_DRIVER_FILES": str(LAVAPIPE)}
+        # Compiling the shaders takes longer than running them.
+        folder.env["MESA_SHADER_CACHE_DIR"] = str(BUILD / "shader-cache")
         # Mesa's leaks are not ours.
         folder.env["LSAN_OPTIONS"] = "detect_leaks=0"
 

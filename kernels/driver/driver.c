@@ -139,7 +139,9 @@ static const char *find_second_device(const Driver *driver, BcJob *job)
 
     if (driver->logical_shards)
         return NULL;
-    job->second_device = backend->count_devices && backend->count_devices(job->device) > 1;
+    if (!backend->count_devices)
+        return "this back end drives one device; --logical_shards runs both halves on it";
+    job->second_device = backend->count_devices(job->device) > 1;
     return job->second_device ? NULL : "needs two devices; --logical_shards runs it on one";
 }
 

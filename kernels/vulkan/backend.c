@@ -98,7 +98,8 @@ static const char *vulkan_open(BcDevice *device)
 
     vk->staging = bc_vulkan_allocate(vk, STAGING_BYTES, true);
     vk->filler = bc_vulkan_allocate(vk, eviction_bytes(device), false);
-    if (!vk->staging || !vk->filler)
+    vk->unused = bc_vulkan_allocate(vk, 1, false);
+    if (!vk->staging || !vk->filler || !vk->unused)
         return "out of memory";
     return vulkan_set(device, vk->filler, 0, eviction_bytes(device));
 }

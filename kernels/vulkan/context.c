@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_DEVICES = 64, MAX_QUEUE_FAMILIES = 16 };
+enum { MAX_DEVICES = 64, MAX_QUEUE_FAMILIES = 16, MAX_MATRIX_KINDS = 64 };
 
 bool bc_vulkan_ok(BcVulkan *vk, VkResult result)
 {
@@ -134,9 +134,34 @@ static const char *choose_queue(BcVulkan *vk)
     return "the device has no compute queue with timestamps";
 }
 
+/* 16 x 16 x 16 products of f16 with f32 sums, by subgroups of 32, and room to stage them. */
+static bool offers_matrices(const BcVulkan *vk)
+{
+    VkCooperativeMatrixPropertiesNV kinds[MAX_MATRIX_KINDS];
+    uint32_t count = MAX_MATRIX_KINDS;
+
+    for (uint32_t i = 0; i < count; i++)
+        kinds[i] = (VkCooperativeMatrixPropertiesNV){
+            .sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_NV,
+        };
+    if (!bc_vulkan_has_extension(vk, VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME) ||
+        vk->properties11.subgroupSize != 32 ||
+        vk->properties.limits.maxComputeSharedMemorySize < 40 << 10 ||
+        vk->GetPhysicalDeviceCooperativeMatrixPropertiesNV(vk->physical, &count, kinds) < 0)
+        return false;
+    for (const VkCooperativeMatrixPropertiesNV *kind = kinds; kind < kinds + count; kind++)
+        if (kind->MSize == 16 && kind->NSize == 16 && kind->KSize == 16 &&
+            kind->AType == VK_COMPONENT_TYPE_FLOAT16_NV &&
+            kind->DType == VK_COMPONENT_TYPE_FLOAT32_NV && kind->scope == VK_SCOPE_SUBGROUP_NV)
+            return true;
+    return false;
+}
+
 static const char *create_device(BcVulkan *vk)
 {
-    const char *const extension = VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
+    const char *const extensions[] = { VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME,
+                                       VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME };
+    const bool with_matrices = offers_matrices(vk);
     const VkDeviceQueueCreateInfo queue = {
         .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
         .queueFamilyIndex = vk->queue_family,
@@ -148,8 +173,8 @@ static const char *create_device(BcVulkan *vk)
         .pNext = &vk->features,
         .queueCreateInfoCount = 1,
         .pQueueCreateInfos = &queue,
-        .enabledExtensionCount = 1,
-        .ppEnabledExtensionNames = &extension,
+        .enabledExtensionCount = with_matrices ? 2 : 1,
+        .ppEnabledExtensionNames = extensions,
     };
 
     vk->features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2;
@@ -157,9 +182,14 @@ static const char *create_device(BcVulkan *vk)
     vk->features12.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES;
     vk->features.pNext = &vk->features11;
     vk->features11.pNext = &vk->features12;
+    vk->matrix_features.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_NV;
+    vk->features12.pNext = with_matrices ? &vk->matrix_features : NULL;
     vk->GetPhysicalDeviceFeatures2(vk->physical, &vk->features);
+    vk->has_matrices = vk->matrix_features.cooperativeMatrix && vk->features12.shaderFloat16 &&
+                       vk->features12.vulkanMemoryModel;
     /* Bounds checks cost time, and would hide a wrong index. */
     vk->features.features.robustBufferAccess = VK_FALSE;
+    vk->matrix_features.cooperativeMatrixRobustBufferAccess = VK_FALSE;
     if (bc_vulkan_ok(vk, vk->CreateDevice(vk->physical, &about, NULL, &vk->device)))
         vk->GetDeviceQueue(vk->device, vk->queue_family, 0, &vk->queue);
     return bc_vulkan_take_error(vk);
@@ -235,6 +265,7 @@ void bc_vulkan_close(BcVulkan *vk)
     if (vk->device) {
         bc_vulkan_free(vk, vk->staging);
         bc_vulkan_free(vk, vk->filler);
+        bc_vulkan_free(vk, vk->unused);
         bc_vulkan_free_pipelines(vk);
         vk->DestroyPipelineLayout(vk->device, vk->layout, NULL);
         vk->DestroyDescriptorSetLayout(vk->device, vk->set_layout, NULL);

@@ -17,6 +17,7 @@
     X(DestroyInstance) X(DestroyPipeline) X(DestroyPipelineLayout) X(DestroyQueryPool)             \
     X(DestroyShaderModule) X(EndCommandBuffer) X(EnumerateDeviceExtensionProperties)               \
     X(EnumeratePhysicalDevices) X(FreeMemory) X(GetBufferMemoryRequirements) X(GetDeviceQueue)     \
+    X(GetPhysicalDeviceCooperativeMatrixPropertiesNV)                                              \
     X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceMemoryProperties2)                            \
     X(GetPhysicalDeviceProperties2) X(GetPhysicalDeviceQueueFamilyProperties)                      \
     X(GetQueryPoolResults) X(MapMemory) X(QueueSubmit) X(QueueWaitIdle)
@@ -43,6 +44,8 @@ typedef struct {
     VkPhysicalDeviceFeatures2 features; /* all of these are enabled */
     VkPhysicalDeviceVulkan11Features features11;
     VkPhysicalDeviceVulkan12Features features12;
+    VkPhysicalDeviceCooperativeMatrixFeaturesNV matrix_features;
+    bool has_matrices; /* cooperative ones, as shaders/cooperative.glsl wants them */
     unsigned queue_family, timestamp_bits;
 
     VkDevice device;
@@ -53,7 +56,7 @@ typedef struct {
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     BcPipeline *pipelines;
-    BcVulkanMemory *staging, *filler;
+    BcVulkanMemory *staging, *filler, *unused;
 
     VkResult result; /* the first failure since the last submission */
     char message[128];

@@ -129,29 +129,30 @@ void bc_vulkan_record_dispatch(BcVulkan *vk, const BcDispatch *dispatch)
     VkDescriptorBufferInfo buffers[BC_MAX_BINDINGS];
     VkWriteDescriptorSet writes[BC_MAX_BINDINGS];
     VkPipeline pipeline = find_pipeline(vk, dispatch);
-    uint32_t count = 0;
 
     if (!pipeline)
         return;
-    for (; count < BC_MAX_BINDINGS && dispatch->buffers[count]; count++) {
-        const BcVulkanMemory *memory = dispatch->buffers[count];
+    for (uint32_t i = 0; i < BC_MAX_BINDINGS; i++) {
+        /* Vulkan wants a buffer even where only a branch that is never taken names it. */
+        const BcVulkanMemory *memory = dispatch->buffers[i] ? dispatch->buffers[i] : vk->unused;
 
-        buffers[count] = (VkDescriptorBufferInfo){ memory->buffer, 0, VK_WHOLE_SIZE };
-        writes[count] = (VkWriteDescriptorSet){
+        buffers[i] = (VkDescriptorBufferInfo){ memory->buffer, 0, VK_WHOLE_SIZE };
+        writes[i] = (VkWriteDescriptorSet){
             .sType = VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-            .dstBinding = count,
+            .dstBinding = i,
             .descriptorCount = 1,
             .descriptorType = VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-            .pBufferInfo = &buffers[count],
+            .pBufferInfo = &buffers[i],
         };
     }
     vk->CmdBindPipeline(vk->commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-    vk->CmdPushDescriptorSetKHR(vk->commands, VK_PIPELINE_BIND_POINT_COMPUTE, vk->layout, 0, count,
-                                writes);
+    vk->CmdPushDescriptorSetKHR(vk->commands, VK_PIPELINE_BIND_POINT_COMPUTE, vk->layout, 0,
+                                BC_MAX_BINDINGS, writes);
     vk->CmdPushConstants(vk->commands, vk->layout, VK_SHADER_STAGE_COMPUTE_BIT, 0,
                          sizeof dispatch->arguments, dispatch->arguments);
     vk->CmdDispatch(vk->commands, dispatch->groups, 1, 1);
-    record_barrier(vk, SHADERS, SHADERS);
+    if (!dispatch->overlaps_next)
+        record_barrier(vk, SHADERS, SHADERS);
 }
 
 void bc_vulkan_record_copy(BcVulkan *vk, const BcVulkanMemory *to, const BcVulkanMemory *from,
@@ -167,9 +168,19 @@ void bc_vulkan_dispatch(const BcJob *job, const BcDispatch *dispatch)
     bc_vulkan_record_dispatch(job->device->state, dispatch);
 }
 
-void bc_vulkan_copy(const BcJob *job, void *to, void *from, size_t bytes)
+void bc_vulkan_launch_copy(const BcJob *job)
 {
-    bc_vulkan_record_copy(job->device->state, to, from, (VkBufferCopy){ .size = bytes });
+    const VkBufferCopy region = { .size = bc_buffer_bytes(&job->problem->buffers[0]) };
+
+    bc_vulkan_record_copy(job->device->state, job->buffer[1], job->buffer[0], region);
+}
+
+uint32_t bc_vulkan_float(float value)
+{
+    uint32_t bits = 0;
+
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
 }
 
 uint32_t bc_vulkan_groups(const BcJob *job, size_t items, size_t per_group)
@@ -182,13 +193,31 @@ uint32_t bc_vulkan_groups(const BcJob *job, size_t items, size_t per_group)
     return needed < limit ? (uint32_t)needed : limit;
 }
 
-const char *bc_vulkan_too_many_threads(const BcJob *job)
+const char *bc_vulkan_too_small(const BcJob *job)
+{
+    const VkPhysicalDeviceLimits *limits = &((BcVulkan *)job->device->state)->properties.limits;
+
+    if (limits->maxComputeSharedMemorySize < 32 << 10)
+        return "the device has less than 32 KiB of shared memory";
+    /* A kernel that names no size takes up to 256. */
+    return (job->threads ? job->threads : 256) > limits->maxComputeWorkGroupSize[0]
+               ? "the device's work groups are too small"
+               : NULL;
+}
+
+const char *bc_vulkan_lacks_matrices(const BcJob *job)
 {
     const BcVulkan *vk = job->device->state;
 
-    return job->threads > vk->properties.limits.maxComputeWorkGroupSize[0]
-               ? "the device's work groups are too small"
-               : NULL;
+    return vk->has_matrices ? bc_vulkan_too_small(job) : "the device has no cooperative matrices";
+}
+
+bool bc_vulkan_can_bind(const BcJob *job, size_t bytes)
+{
+    size_t total = 0, single = 0;
+
+    job->backend->capacity(job->device, &total, &single);
+    return bytes <= single;
 }
 
 const char *bc_vulkan_lacks_subgroup_sums(const BcJob *job)
@@ -196,6 +225,6 @@ const char *bc_vulkan_lacks_subgroup_sums(const BcJob *job)
     const BcVulkan *vk = job->device->state;
 
     return vk->properties11.subgroupSupportedOperations & VK_SUBGROUP_FEATURE_ARITHMETIC_BIT
-               ? bc_vulkan_too_many_threads(job)
+               ? bc_vulkan_too_small(job)
                : "the device has no subgroup arithmetic";
 }

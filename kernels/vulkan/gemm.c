@@ -1,28 +1,35 @@
 #include "workloads/gemm.h"
 
-#include "vulkan/dispatch.h"
+#include "vulkan/product.h"
 
-enum { TILE = 64, THREADS = 256 };
-
-static void launch_f32(const BcJob *job)
+static void multiply(const BcJob *job, bool cooperative)
 {
     const size_t *dim = job->problem->dim;
-    const size_t tiles = bc_div_up(dim[0], TILE) * bc_div_up(dim[1], TILE);
-    const BcDispatch dispatch = {
-        .shader = &bc_gemm_shader,
-        .groups = bc_vulkan_groups(job, tiles, 1),
-        .threads = job->threads,
-        .buffers = { job->buffer[BC_GEMM_A], job->buffer[BC_GEMM_B], job->buffer[BC_GEMM_C] },
-        .arguments = { dim[0], dim[1], bc_pitch(dim[2]) / 4, bc_pitch(dim[1]) },
-    };
 
-    bc_vulkan_dispatch(job, &dispatch);
+    bc_vulkan_multiply(job, &(BcProduct){ .type = job->problem->buffers[BC_GEMM_A].type,
+                                          .cooperative = cooperative,
+                                          .m = dim[0],
+                                          .n = dim[1],
+                                          .k = dim[2],
+                                          .result_pitch = bc_div_up(dim[1], 8),
+                                          .a = job->buffer[BC_GEMM_A],
+                                          .b = job->buffer[BC_GEMM_B],
+                                          .result = job->buffer[BC_GEMM_C] });
+}
+
+static void launch_cooperative(const BcJob *job)
+{
+    multiply(job, true);
+}
+
+static void launch_portable(const BcJob *job)
+{
+    multiply(job, false);
 }
 
 const BcKernel bc_gemm_kernels[] = {
-    { .workload = "gemm/f32",
-      .unsupported = bc_vulkan_too_many_threads,
-      .launch = launch_f32,
-      .threads = THREADS },
+    { .workload = "gemm/f32", BC_PORTABLE(bc_vulkan_too_small, launch_portable) },
+    { .workload = "gemm/f16", BC_COOPERATIVE(bc_vulkan_lacks_matrices, launch_cooperative) },
+    { .workload = "gemm/f16", BC_PORTABLE(bc_vulkan_too_small, launch_portable) },
     { 0 },
 };

@@ -1,7 +1,5 @@
 #include "workloads/stream.h"
 
-#include <string.h>
-
 #include "vulkan/dispatch.h"
 
 /* A sum takes two passes: one partial sum a group, and then one group for those. */
@@ -12,16 +10,15 @@ static void launch_map(const BcJob *job)
     const int kind = job->problem->workload->kind;
     const uint32_t count = (uint32_t)job->problem->dim[0], inputs = kind == BC_COPY ? 1 : 2;
     const float scale = kind == BC_TRIAD ? BC_TRIAD_SCALE : 1;
-    BcDispatch dispatch = {
+    const BcDispatch dispatch = {
         .shader = &bc_map_shader,
         .groups = bc_vulkan_groups(job, count, 4 * (size_t)job->threads),
         .threads = job->threads,
         .constants = { inputs },
         .buffers = { job->buffer[inputs], job->buffer[0], job->buffer[inputs - 1] },
-        .arguments = { count },
+        .arguments = { count, bc_vulkan_float(scale) },
     };
 
-    memcpy(&dispatch.arguments[1], &scale, sizeof scale);
     bc_vulkan_dispatch(job, &dispatch);
 }
 
@@ -69,7 +66,7 @@ static void launch_sign_in(const BcJob *job)
 }
 
 #define MAP                                                                                        \
-    .unsupported = bc_vulkan_too_many_threads, .launch = launch_map, .threads = 256,               \
+    .unsupported = bc_vulkan_too_small, .launch = launch_map, .threads = 256,                      \
     .sweep = &bc_any_groups
 
 const BcKernel bc_stream_kernels[] = {

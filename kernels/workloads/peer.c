@@ -31,6 +31,7 @@ const BcWorkload bc_peer_workloads[] = {
       .revision = 1,
       .two_devices = true,
       .gpu_shapes = { "256Ki", "16Mi" },
+      .cpu_shapes = { "32Ki", "16Mi" },
       .describe = describe,
       .check = check },
     { 0 },

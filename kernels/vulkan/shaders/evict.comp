@@ -2,10 +2,7 @@
 // Fills the caches by reading. Writing would leave dirty lines for the timed work to pay for.
 #include "common.glsl"
 
-layout(binding = 0) buffer Zeros
-{
-    uvec4 zeros[];
-};
+BUFFER(0, restrict, uvec4, zeros);
 
 void main()
 {

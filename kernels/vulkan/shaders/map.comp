@@ -8,18 +8,9 @@ layout(push_constant) uniform Arguments
     uint count;
     float scale;
 };
-layout(binding = 0) restrict writeonly buffer Result
-{
-    vec4 result[];
-};
-layout(binding = 1) readonly buffer A
-{
-    vec4 a[];
-};
-layout(binding = 2) readonly buffer B
-{
-    vec4 b[];
-};
+BUFFER(0, restrict writeonly, vec4, result);
+BUFFER(1, readonly, vec4, a);
+BUFFER(2, readonly, vec4, b);
 
 void main()
 {

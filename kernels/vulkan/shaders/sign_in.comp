@@ -5,10 +5,7 @@ layout(push_constant) uniform Arguments
 {
     uint count;
 };
-layout(binding = 0) writeonly buffer Result
-{
-    uint result[];
-};
+BUFFER(0, writeonly, uint, result);
 
 void main()
 {

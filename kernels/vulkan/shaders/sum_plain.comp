@@ -6,14 +6,8 @@ layout(push_constant) uniform Arguments
 {
     uint count;
 };
-layout(binding = 0) writeonly buffer Sums
-{
-    float sums[];
-};
-layout(binding = 1) readonly buffer Values
-{
-    float values[];
-};
+BUFFER(0, writeonly, float, sums);
+BUFFER(1, readonly, float, values);
 
 shared float partial[THREADS];
 

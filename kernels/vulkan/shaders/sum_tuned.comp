@@ -7,14 +7,8 @@ layout(push_constant) uniform Arguments
 {
     uint count;
 };
-layout(binding = 0) writeonly buffer Sums
-{
-    float sums[];
-};
-layout(binding = 1) readonly buffer Values
-{
-    vec4 values[];
-};
+BUFFER(0, writeonly, float, sums);
+BUFFER(1, readonly, vec4, values);
 
 shared float subgroup_sums[THREADS];
 
