@@ -62,6 +62,7 @@ def test_a_schedule_and_a_manual_run_follow_their_branch(hosted):
         assert job.json("--backend=all", "--filter=", status=1)["rows"][0]["base"] == 1
 
 
+@pytest.mark.slow
 @on_github
 def test_the_target_branch_keeps_showing_a_step_until_it_is_accepted(hosted):
     hosted.measure_main({"kernels": 1})
@@ -76,6 +77,7 @@ def test_the_target_branch_keeps_showing_a_step_until_it_is_accepted(hosted):
     assert "neither fixed" not in hosted.push({"kernels": 2}).ci().stdout
 
 
+@on_github
 def test_a_read_only_pull_request_gates_and_keeps_its_records(hosted):
     hosted.measure_main({"kernels": 1})
     job = hosted.propose({"kernels": 2}, token="reader")
@@ -90,6 +92,7 @@ def test_a_target_branch_that_cannot_publish_fails_and_names_the_setting(hosted)
     assert all(status["state"] == "error" for status in hosted.forge.statuses)
 
 
+@on_github
 def test_a_fork_never_becomes_the_baseline(hosted):
     hosted.measure_main({"kernels": 1})
     hosted.propose({"kernels": 5}, fork=True).ci(status=1)

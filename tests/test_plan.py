@@ -66,6 +66,7 @@ def test_shards_give_one_verdict_and_the_report_tells_absences_apart(hosted):
     assert "6 of 6" in comment and "optional" not in comment
 
 
+@pytest.mark.slow
 def test_a_lost_shard_or_job_breaks_the_gate(hosted):
     hosted.commit("topic", {"cpu": 1.001})
     pipeline = Pipeline(hosted, "topic")
@@ -75,11 +76,13 @@ def test_a_lost_shard_or_job_breaks_the_gate(hosted):
     assert "Broken" in hosted.forge.bodies()[0]
 
 
+@pytest.mark.slow
 def test_a_filter_may_find_nothing_in_some_jobs(hosted):
     hosted.commit("main", {}, {"cpu.names": "only"})
     assert "0 of 1 benchmark judged" in Pipeline(hosted, "main", "--filter=only").measure().gate()
 
 
+@pytest.mark.slow
 def test_one_shard_may_be_empty_but_not_all_of_them(project, git_server, github):
     config = {"suites": {"gpu": suite("gpu", shards=2, **SPLIT)}}
     hosted = Hosted(project, git_server, github, config)
@@ -100,6 +103,7 @@ def test_a_pull_request_that_touches_no_path_is_not_judged(project, git_server, 
     assert pipeline.gate().startswith("Not judged") and not github.comments
 
 
+@pytest.mark.slow
 def test_a_teams_own_jobs_can_run_cells(project, git_server, github):
     hosted = Hosted(project, git_server, github, {"suites": {n: suite(n) for n in ("cpu", "gpu")}})
     hosted.measure_main(SECONDS)

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 from forge import TOKEN, GitHub, GitLab, step_outputs
 
-STEADY = [{"copy": 1 + 0.001 * (i % 3)} for i in range(6)]
+STEADY = [{"copy": 1}, {"copy": 1.001}]
 LIST, POST = r"GET .*(comments|notes)\?", r"POST .*(comments|notes)$"
 
 
@@ -137,6 +137,10 @@ def hang_up(request):
     request.close_connection = True
 
 
+# The forges share the code that meets faults.
+on_each_forge = pytest.mark.parametrize(
+    "forge", ["gitlab", pytest.param("github", marks=pytest.mark.slow)], indirect=True
+)
 PASSING_FAULTS = {
     "list 502": (LIST, lambda request: request.reply(502)),
     "post 429": (POST, lambda request: request.reply(429, None, {"Retry-After": 0})),
@@ -152,6 +156,7 @@ PASSING_FAULTS = {
 }
 
 
+@on_each_forge
 @pytest.mark.parametrize("fault", PASSING_FAULTS)
 def test_a_passing_fault_still_ends_in_exactly_one_comment(slow, forge, fault):
     forge.fail(*PASSING_FAULTS[fault])
@@ -175,6 +180,7 @@ LASTING_FAULTS = {
 }
 
 
+@on_each_forge
 @pytest.mark.parametrize("fault", LASTING_FAULTS)
 def test_a_lasting_fault_is_a_warning_and_leaves_the_verdict(slow, forge, fault):
     when, answer, warning = LASTING_FAULTS[fault]
@@ -183,6 +189,7 @@ def test_a_lasting_fault_is_a_warning_and_leaves_the_verdict(slow, forge, fault)
     assert not forge.comments
 
 
+@on_each_forge
 @pytest.mark.parametrize("by", ["redirect", "paging"])
 def test_the_token_never_goes_to_another_origin(slow, forge, by):
     with GitHub() as other:

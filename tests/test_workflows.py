@@ -275,3 +275,14 @@ def test_the_gitlab_example_fits_the_schema(project):
     started = {job["name"] for job in jobs if job["when"] != "never"}
     assert {"measure hip: [hip,gfx90a]", "benchmark gate", "benchctl dashboard"} <= started
     assert not {"benchctl", "benchctl plan"} & started
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+def test_the_component_builds_the_dashboard(project, git_server, forge, version):
+    hosted = Hosted(project, git_server, forge, ONE_SUITE)
+    hosted.files |= gitlab_files('one, dashboard: "yes"')
+    git_server.tokens[TOKEN] = "write"
+    job = hosted.push({"kernels": 1})
+    under_gitlab_ci_local(job, hosted, version, 0)
+    assert list(job.path.glob(".gitlab-ci-local/artifacts/*/public/index.html"))
