@@ -2,6 +2,7 @@
 #include "orchestrator/ci/post.h"
 #include "orchestrator/ci/relay.h"
 #include "orchestrator/cli/console.h"
+#include "orchestrator/experiment/confirm.h"
 #include "orchestrator/history/open_changes.h"
 #include "orchestrator/suite/process.h"
 #include "orchestrator/suite/run.h"
@@ -48,6 +49,12 @@ static bool is_target(const Options *options, const BcWork *work)
            bc_is_long_lived(work->config, pipeline, pipeline->branch);
 }
 
+static bool check_not_stopped(GError **error)
+{
+    return !bc_process_interruption() ||
+           BC_FAIL(error, BC_ERROR_SYSTEM, "stopped; nothing was published or posted");
+}
+
 static BcRun *measure(BcApp *app, const Options *options, const BcWork *work, GError **error)
 {
     BcRunOptions run_options = options->run;
@@ -58,10 +65,8 @@ static BcRun *measure(BcApp *app, const Options *options, const BcWork *work, GE
 
     g_autoptr(BcRun) run = bc_run(app, &run_options, error);
 
-    if (run && bc_process_interruption()) {
-        g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "stopped; nothing was published or posted");
+    if (run && !check_not_stopped(error))
         return NULL;
-    }
     if (run && run->subject.commit != work->subject.commit) {
         g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
                     "the bundle was built from %s, but this job is for %s", run->subject.commit,
@@ -99,6 +104,17 @@ static bool export(BcApp *app, BcSync *sync, const Options *options, const BcWor
     g_autofree char *folder = bc_post_folder(app, &options->post, error);
 
     return folder && bc_sync_export(sync, &work->scope, folder, error);
+}
+
+/* What was measured is worth publishing even if this goes wrong; judging then says what did. */
+static bool confirm(BcApp *app, BcSync *sync, const Options *options, const BcWork *work,
+                    BcRun *run, GError **error)
+{
+    g_autoptr(GError) failure = NULL;
+
+    if (!bc_confirm(app, run, &options->gate, work->scope.start, &failure))
+        bc_warn("suspects were not measured again: %s", failure->message);
+    return check_not_stopped(error) && export(app, sync, options, work, error);
 }
 
 static BcComparison *judge(BcApp *app, const Options *options, const BcWork *work, const BcRun *run,
@@ -147,7 +163,8 @@ static BcExit run_step(BcApp *app, const Options *options, GError **error)
     if (options->collect ? !bc_collect_records(app, &work, options->collect, error)
                          : !(run = measure(app, options, &work, error)))
         return BC_EXIT_ERROR;
-    if (!export(app, sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error))
+    if (!export(app, sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error) ||
+        (run && !confirm(app, sync, options, &work, run, error)))
         return BC_EXIT_ERROR;
 
     bool published = publish(sync, options, &work, &unpublished);

@@ -32,12 +32,8 @@ static bool has_one_cell(const GPtrArray *records)
 /* A NULL @cell leaves each record in its own. */
 static void put_in_cell(GPtrArray *records, const BcCell *cell)
 {
-    for (guint i = 0; i < records->len; i++) {
-        BcRecord *record = records->pdata[i];
-
-        record->cell = cell ? *cell : record->cell;
-        record->imported = true;
-    }
+    for (guint i = 0; cell && i < records->len; i++)
+        ((BcRecord *)records->pdata[i])->cell = *cell;
 }
 
 static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, char **paths,

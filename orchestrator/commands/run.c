@@ -1,7 +1,7 @@
 #include "orchestrator/suite/run.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/gate/gate.h"
+#include "orchestrator/experiment/confirm.h"
 #include "orchestrator/suite/process.h"
 #include "report/render/results.h"
 #include "report/render/series.h"
@@ -79,7 +79,12 @@ static BcExit run_run(BcApp *app, const void *data, char **suites, GError **erro
     }
     options.gate.only = run->records;
 
-    g_autoptr(BcComparison) comparison = bc_gate_judge(app, &options.gate, &run->subject, error);
+    const char *start;
+    g_autoptr(BcComparison) comparison =
+        bc_gate_start(app, &options.gate, &run->subject, &start, error) &&
+                bc_confirm(app, run, &options.gate, start, error)
+            ? bc_gate_compare(app, &options.gate, &run->subject, start, error)
+            : NULL;
 
     if (!comparison)
         return BC_EXIT_ERROR;

@@ -202,7 +202,7 @@ static bool is_needed(BcCell *cell, BcMeasure *measure, gconstpointer data)
     const Search *search = data;
 
     bc_policy_rename(search->policy, cell, measure);
-    return g_hash_table_contains(search->needs, cell);
+    return g_hash_table_contains(search->needs, cell) || bc_is_control(cell);
 }
 
 static void list_needs(Search *search, GPtrArray *head)

@@ -4,6 +4,7 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/gate/accepted.h"
 #include "orchestrator/gate/baseline.h"
+#include "orchestrator/suite/config.h"
 #include "report/render/comparison.h"
 #include "report/render/series.h"
 
@@ -43,16 +44,38 @@ static GPtrArray *load_head(BcApp *app, const BcGateOptions *options, const BcSu
     return head;
 }
 
+/* The other side of the head's alternations. A fork's do not count elsewhere, but do for itself. */
+static GPtrArray *load_start_runs(BcApp *app, GPtrArray *head, const char *start, GError **error)
+{
+    for (guint i = 0; i < head->len && start; i++)
+        if (((const BcRecord *)head->pdata[i])->purpose == BC_PURPOSE_AB)
+            return bc_subject_records(app, &(BcSubject){ .commit = start }, error);
+    return bc_records_new();
+}
+
+/* Only a suite of benchctl.yml can be built at another revision. */
+static BcRepeat how_to_repeat(const BcConfig *config, const BcComparison *comparison)
+{
+    const BcCell *worst =
+        comparison->rows->len > 0 ? &g_array_index(comparison->rows, BcRow, 0).cell : NULL;
+    const BcCellSpec *spec = worst ? bc_config_cell(config, worst->suite, worst->variant) : NULL;
+
+    if (!spec)
+        return BC_REPEAT_DIFF;
+    return spec->bundled ? BC_REPEAT_RUN : BC_REPEAT_AB;
+}
+
 BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
                               const char *start, GError **error)
 {
     const BcPolicy *policy = bc_app_policy(app, error);
     g_autoptr(GPtrArray) head = policy ? load_head(app, options, subject, error) : NULL;
+    g_autoptr(GPtrArray) start_runs = head ? load_start_runs(app, head, start, error) : NULL;
     g_auto(BcBaseline) baseline = { 0 };
     /* Edits are compared with their own commit, and so may a diff be. */
     bool own_base = subject->edits || (options->pinned && start == subject->commit);
 
-    if (!head ||
+    if (!start_runs ||
         !bc_baseline_load(app, own_base ? NULL : subject->commit, head, start, &baseline, error))
         return NULL;
 
@@ -61,6 +84,7 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
         .baseline = g_steal_pointer(&baseline.history),
         .distances = (const guint *)baseline.distances->data,
         .base_runs = baseline.last_runs,
+        .start_runs = start_runs,
         .policy = policy,
         .expected = options->expected,
         .partial = options->partial || options->only,
@@ -73,6 +97,7 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
     comparison->head_name = bc_subject_name(subject);
     comparison->base_name = bc_short_commit(start);
     comparison->report_only = options->report_only;
+    comparison->repeat = how_to_repeat(bc_app_config(app, NULL), comparison);
     if (baseline.caveat)
         g_ptr_array_add(comparison->notes, g_steal_pointer(&baseline.caveat));
     return bc_accept_rows(app, comparison, error) ? g_steal_pointer(&comparison) : NULL;

@@ -12,6 +12,7 @@ enum { MAX_ATTEMPTS = 3, MAX_MESSAGE_BYTES = 1000 };
 struct BcGit {
     const char *root;
     char *folder;
+    const char *tree; /* NULL for a bare repository, which is removed at the end */
     char **environment;
     guint settings;
     bool tried_token;
@@ -82,7 +83,7 @@ static GBytes *run_in(BcGit *git, const char *folder, const char *const *argumen
     g_autoptr(GBytes) in = input ? g_bytes_new_static(input, strlen(input)) : NULL;
     const BcProcess process = {
         .argv = (const char *const *)argv,
-        .folder = git->root, /* for a remote that is a relative path */
+        .folder = git->tree ? git->tree : git->root, /* for a remote that is a relative path */
         .environment = git->environment,
         .input = in,
         .timeout = bc_network_timeout_s() * BC_TRANSFER_TIMEOUTS,
@@ -274,6 +275,22 @@ BcGit *bc_git_new(const char *root, GError **error)
     return output ? g_steal_pointer(&git) : NULL;
 }
 
+BcGit *bc_git_new_with_tree(const char *root, const char *tree, GError **error)
+{
+    g_autoptr(BcGit) git = new_git(root);
+
+    /* Without a remote, it is a fetch that fails, if one is needed. */
+    borrow_settings(git, NULL);
+    git->tree = g_intern_string(tree);
+    git->folder = g_build_filename(tree, ".git", NULL);
+    g_mkdir_with_parents(tree, 0777);
+
+    g_autofree char *output = bc_git_run(
+        git, BC_WORDS("--work-tree", tree, "init", "--quiet", "--template="), NULL, error);
+
+    return output ? g_steal_pointer(&git) : NULL;
+}
+
 GBytes *bc_git_ask_checkout(const char *root, const char *const *arguments, GError **error)
 {
     g_autoptr(BcGit) git = new_git(root);
@@ -283,7 +300,7 @@ GBytes *bc_git_ask_checkout(const char *root, const char *const *arguments, GErr
 
 void bc_git_free(BcGit *git)
 {
-    if (git->folder)
+    if (git->folder && !git->tree)
         bc_remove_tree(git->folder);
     g_strfreev(git->environment);
     g_free(git->folder);

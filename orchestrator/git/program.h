@@ -13,6 +13,9 @@ BcGit *bc_git_new(const char *root, GError **error);
 void bc_git_free(BcGit *git);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcGit, bc_git_free)
 
+/* Like bc_git_new, but with the new work tree @tree; both stay. */
+BcGit *bc_git_new_with_tree(const char *root, const char *tree, GError **error);
+
 const char *bc_git_folder(const BcGit *git);
 
 /* Runs git with @arguments (ended by NULL) and @input (may be NULL). Returns its output. */

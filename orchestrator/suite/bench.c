@@ -192,6 +192,11 @@ GPtrArray *bc_benches_new(BcSite *site, const BcCellSpec *spec, GError **error)
     return benches;
 }
 
+const BcCellSpec *bc_bench_spec(const BcBench *bench)
+{
+    return bench->spec;
+}
+
 const BcCell *bc_bench_cell(const BcBench *bench)
 {
     return &bench->cell;

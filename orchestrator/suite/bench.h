@@ -28,6 +28,8 @@ typedef struct {
  */
 GPtrArray *bc_benches_new(BcSite *site, const BcCellSpec *spec, GError **error);
 
+const BcCellSpec *bc_bench_spec(const BcBench *bench);
+
 /* Suite, variant and testbed. */
 const BcCell *bc_bench_cell(const BcBench *bench);
 
@@ -53,3 +55,6 @@ bool bc_bench_signals(BcBench *bench, BcRecord **record, GError **error);
 
 /* Waits for the card and keeps it, as over an alternation; see BcSelection.card_held. */
 bool bc_bench_hold(const BcBench *bench, BcHold *hold, GError **error);
+
+/* A record with no results yet, whose outcome is what keeps the bench from running, if anything. */
+BcRecord *bc_bench_record(const BcBench *bench, const BcSelection *selection, const BcHold *hold);

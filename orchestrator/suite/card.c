@@ -22,6 +22,13 @@
 /* Utilisation is an average over up to a second, so it still shows a program that just ended. */
 #define SETTLING_SECONDS 2
 
+/* The power cap is normal under a heavy kernel, and so is a warm card that gives up a little. */
+#define BRAKES (BC_THROTTLE_SLOWDOWN | BC_THROTTLE_HARDWARE_THERMAL | BC_THROTTLE_POWER_BRAKE)
+#define HOT_CLOCK 0.75
+
+/* One reading may catch a process of ours as it starts or ends. */
+#define LASTING_READINGS 2
+
 /* The lock must be the same for every user and job, so TMPDIR has no say in where it is. */
 static int open_lock(const BcDevice *device, GError **error)
 {
@@ -131,7 +138,36 @@ static void take_reading(BcWatch *watch)
     watch->memory_clock_mhz = fmax(watch->memory_clock_mhz, now.memory_clock_mhz);
     watch->throttling |= now.throttling;
     watch->lost |= now.lost;
+    watch->crowded += now.other_processes > watch->residents;
+    watch->braked +=
+        (now.throttling & BRAKES) || ((now.throttling & BC_THROTTLE_SOFTWARE_THERMAL) &&
+                                      now.clock_mhz < HOT_CLOCK * watch->device->max_clock_mhz);
     watch->next_reading = g_get_monotonic_time() + READING_INTERVAL_US;
+}
+
+void bc_watch_start(BcWatch *watch)
+{
+    watch->residents = bc_device_read(watch->device).other_processes;
+}
+
+/* A process that was idle at the start and works now keeps the card busy after ours has ended. */
+static bool resident_woke(const BcWatch *watch)
+{
+    BcHold hold = { 0 };
+
+    if (watch->residents > 0)
+        wait_while(&hold, is_loaded, watch->device, watch->device, "another process",
+                   SETTLING_SECONDS);
+    return hold.outcome == BC_OUTCOME_DISTURBED;
+}
+
+static const char *interference(const BcWatch *watch)
+{
+    if (watch->crowded >= LASTING_READINGS || resident_woke(watch))
+        return "another process used the card during the run";
+    if (watch->braked >= LASTING_READINGS)
+        return "the card was slowed down by heat or its power supply during the run";
+    return NULL;
 }
 
 void bc_watch_poll(BcWatch *watch)
@@ -160,5 +196,8 @@ void bc_watch_conclude(BcWatch *watch, BcRecord *record)
     if (watch->lost) {
         record->outcome = BC_OUTCOME_DISTURBED;
         record->message = bc_intern("the card stopped answering during the run");
+    } else if (record->outcome == BC_OUTCOME_COMPLETE &&
+               (record->message = bc_intern(interference(watch)))) {
+        record->outcome = BC_OUTCOME_DISTURBED;
     }
 }

@@ -25,10 +25,14 @@ typedef struct {
     double clock_mhz, memory_clock_mhz; /* the highest seen */
     unsigned throttling;
     bool lost;
+    double residents;      /* other processes that were there, idle, at the start */
+    guint crowded, braked; /* readings that showed more of them, or a slowed card */
 } BcWatch;
+
+void bc_watch_start(BcWatch *watch);
 
 /* Takes a reading, unless there was one just now. */
 void bc_watch_poll(BcWatch *watch);
 
-/* Takes a last reading and sets the record's facts, and its outcome if the device is gone. */
+/* Takes a last reading and sets the record's facts, and its outcome if it was disturbed. */
 void bc_watch_conclude(BcWatch *watch, BcRecord *record);

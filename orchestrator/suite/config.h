@@ -8,6 +8,7 @@
 
 #define BC_CONFIG_FILE "benchctl.yml"
 #define BC_BUNDLED_SUITE "bundled"
+#define BC_REMEASURE_SECONDS 300
 
 /* Lists of pairs end with { 0 }, and lists of strings with NULL. An unset list is NULL. */
 typedef struct {

@@ -115,6 +115,7 @@ static bool run_programs(BcBench *bench, const BcSelection *selection, BcRecord 
                               .watch.device = bench->placement.devices->pdata[0],
                               .sources = sources };
 
+    bc_watch_start(&measuring.watch);
     if (!add_versions(bench, record, error))
         return false;
     for (guint i = 0; i < bench->programs->len; i++)
@@ -128,23 +129,33 @@ static bool run_programs(BcBench *bench, const BcSelection *selection, BcRecord 
     return true;
 }
 
-BcRecord *bc_bench_measure(BcBench *bench, const BcSelection *selection, GError **error)
+BcRecord *bc_bench_record(const BcBench *bench, const BcSelection *selection, const BcHold *hold)
 {
-    g_autoptr(BcRecord) record = bc_record_new();
-    g_auto(BcHold) hold = { 0 };
+    BcRecord *record = bc_record_new();
 
-    if (!bc_bench_build(bench, error) ||
-        (!selection->card_held && !bc_bench_hold(bench, &hold, error)))
-        return NULL;
     record->cell = bench->cell;
     record->optional = bench->spec->optional;
     record->filter = bc_selection_describe(selection, bench->spec);
     record->shard = selection->shard;
     record->shards = selection->shards;
-    record->outcome = bench->obstacle ? bench->obstacle : hold.outcome;
-    record->message = bench->obstacle ? bench->message : hold.message;
+    record->outcome = bench->obstacle ? bench->obstacle : hold->outcome;
+    record->message = bench->obstacle ? bench->message : hold->message;
     record->started = g_get_real_time();
+    if (bench->spec->backend ||
+        (bench->site->backends && (bench->spec->bundled || !bench->site->backends[1])))
+        bc_record_set_fact(record, "backend", "chosen");
+    return record;
+}
 
+BcRecord *bc_bench_measure(BcBench *bench, const BcSelection *selection, GError **error)
+{
+    g_auto(BcHold) hold = { 0 };
+
+    if (!bc_bench_build(bench, error) ||
+        (!selection->card_held && !bc_bench_hold(bench, &hold, error)))
+        return NULL;
+
+    g_autoptr(BcRecord) record = bc_bench_record(bench, selection, &hold);
     gint64 start = g_get_monotonic_time();
 
     if (!record->outcome && !run_programs(bench, selection, record, error))

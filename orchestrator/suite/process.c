@@ -312,7 +312,7 @@ void bc_process_honour_interruption(void)
     raise(interruption);
 }
 
-static bool is_secret(const char *name)
+bool bc_is_secret(const char *name)
 {
     static const char *const patterns[] = {
         "AWS_*",
@@ -352,7 +352,7 @@ char **bc_process_scrubbed_environment(char *const *kept)
     char **environment = g_get_environ();
 
     for (char **name = names; *name; name++)
-        if (is_secret(*name) && !(kept && g_strv_contains((const char *const *)kept, *name)))
+        if (bc_is_secret(*name) && !(kept && g_strv_contains((const char *const *)kept, *name)))
             environment = g_environ_unsetenv(environment, *name);
     return environment;
 }

@@ -59,3 +59,6 @@ void bc_process_honour_interruption(void);
 
 /* Our environment without tokens, credentials and a pipeline's control files, but for @kept. */
 char **bc_process_scrubbed_environment(char *const *kept);
+
+/* Whether children are kept from the variable @name. */
+bool bc_is_secret(const char *name);

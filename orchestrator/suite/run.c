@@ -3,6 +3,7 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/bundle.h"
 #include "orchestrator/suite/command_line.h"
+#include "orchestrator/suite/controls.h"
 #include "orchestrator/suite/glob.h"
 #include "orchestrator/suite/process.h"
 #include "report/render/escape.h"
@@ -19,12 +20,10 @@ const BcOption bc_choice_options[] = {
 };
 
 const BcOption bc_run_options[] = {
-    { "filter", G_OPTION_ARG_STRING, offsetof(BcRunOptions, filter), "REGEX",
-      "Only the benchmarks that match; a leading - runs the others" },
+    { "filter", G_OPTION_ARG_STRING, offsetof(BcRunOptions, filter), "REGEX", BC_FILTER_HELP },
     { "shard", G_OPTION_ARG_STRING, offsetof(BcRunOptions, shard), "I/N",
       "Only the I-th of N parts, counted from 1" },
-    { "device", G_OPTION_ARG_STRING, offsetof(BcRunOptions, device), "GPU",
-      "The card, by number, UUID or model; several with commas" },
+    { "device", G_OPTION_ARG_STRING, offsetof(BcRunOptions, device), "GPU", BC_DEVICE_HELP },
     { "bundle", G_OPTION_ARG_FILENAME, offsetof(BcRunOptions, bundle), "FILE",
       "Run what `build --bundle` packed, as the commit that it was built from" },
     { "no-build", G_OPTION_ARG_NONE, offsetof(BcRunOptions, no_build), NULL,
@@ -38,7 +37,6 @@ typedef struct {
     const BcConfig *config;
     BcRun *run;
     BcSelection selection;
-    const char *planned;
     GPtrArray *unmatched; /* records in which --filter found nothing, until the end */
     bool matched;
 } Runner;
@@ -92,6 +90,20 @@ typedef struct {
     BcPair programs[2];
 } CommandCell;
 
+BcCellSpec *bc_command_cell(char **words, const char *suite)
+{
+    g_autofree char *command = join_command(words);
+    g_autofree char *here = g_get_current_dir();
+    CommandCell *cell = g_new0(CommandCell, 1);
+
+    cell->programs[0] = (BcPair){ "", bc_intern(command) };
+    cell->spec =
+        bc_cell_spec_defaults(bc_intern(suite) ? bc_intern(suite) : bc_command_name(command));
+    cell->spec.programs = cell->programs;
+    cell->spec.folder = bc_intern(here);
+    return &cell->spec;
+}
+
 /* A mistyped program is refused here, because its record would leave the commit broken. */
 static GPtrArray *plan_command(Runner *runner, GError **error)
 {
@@ -109,19 +121,11 @@ static GPtrArray *plan_command(Runner *runner, GError **error)
         return NULL;
     }
 
-    g_autofree char *command = join_command(words);
-    g_autofree char *here = g_get_current_dir();
-    const char *suite = bc_intern(runner->options->command.suite);
-    CommandCell *cell = g_new0(CommandCell, 1);
     GPtrArray *cells = g_ptr_array_new();
 
-    cell->programs[0] = (BcPair){ "", bc_intern(command) };
-    cell->spec = bc_cell_spec_defaults(suite ? suite : bc_command_name(command));
-    cell->spec.programs = cell->programs;
-    cell->spec.read = read;
-    cell->spec.folder = bc_intern(here);
-    runner->run->command = &cell->spec;
-    g_ptr_array_add(cells, cell);
+    runner->run->command = bc_command_cell(words, runner->options->command.suite);
+    runner->run->command->read = read;
+    g_ptr_array_add(cells, runner->run->command);
     return cells;
 }
 
@@ -189,21 +193,37 @@ static bool find_subject(Runner *runner, GPtrArray *cells, GError **error)
                                  error);
 }
 
-/* Takes @record. */
-static bool keep(Runner *runner, BcRecord *record, GError **error)
+bool bc_run_keep(BcApp *app, BcRun *run, BcRecord *record, GError **error)
 {
-    BcRun *run = runner->run;
-
     g_ptr_array_add(run->records, record);
     run->broken |= bc_record_failed(record) && !record->optional;
-    record->planned = runner->planned;
-    if (runner->options->dry_run)
+    record->planned = run->planned;
+    if (run->dry)
         return true;
 
-    BcStore *store = bc_app_store(runner->app, BC_STORE_WRITE, error);
+    BcStore *store = bc_app_store(app, BC_STORE_WRITE, error);
 
-    return store && bc_subject_stamp(runner->app, &run->subject, record, error) &&
+    return store && bc_subject_stamp(app, &run->subject, record, error) &&
            bc_store_add(store, &record, 1, NULL, error);
+}
+
+static bool keep(Runner *runner, BcRecord *record, GError **error)
+{
+    return bc_run_keep(runner->app, runner->run, record, error);
+}
+
+/* Keeps the controls and the disturbed attempts, which break nothing, and returns the last record.
+ */
+static BcRecord *measure(Runner *runner, BcBench *bench, GError **error)
+{
+    g_autoptr(GPtrArray) records = bc_bench_measure_guarded(bench, &runner->selection, error);
+    bool broken = runner->run->broken;
+
+    while (records && records->len > 1)
+        if (!keep(runner, g_ptr_array_steal_index(records, 0), error))
+            return NULL;
+    runner->run->broken = broken;
+    return records ? g_ptr_array_steal_index(records, 0) : NULL;
 }
 
 BcRecord *bc_record_left_out(const BcCellSpec *cell, const char *why)
@@ -254,7 +274,7 @@ static bool run_cell(Runner *runner, const BcCellSpec *cell, GError **error)
     if (!keep_signals(runner, benches->pdata[0], error))
         return false;
     for (guint i = 0; i < benches->len && !bc_process_interruption(); i++) {
-        BcRecord *record = bc_bench_measure(benches->pdata[i], &runner->selection, error);
+        BcRecord *record = measure(runner, benches->pdata[i], error);
 
         if (!record)
             return false;
@@ -287,6 +307,7 @@ static BcRun *new_run(BcApp *app, const BcRunOptions *options)
 
     *run = (BcRun){ .records = bc_records_new(),
                     .benches = g_ptr_array_new(),
+                    .dry = options->dry_run,
                     .owners = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                     .site = { .app = app,
                               .machine = bc_machine_new(),
@@ -323,7 +344,7 @@ BcRun *bc_run(BcApp *app, const BcRunOptions *options, GError **error)
     if (!cells || !find_subject(&runner, cells, error) ||
         (!options->dry_run && !bc_app_store(app, BC_STORE_WRITE, error)))
         return NULL;
-    runner.planned = describe_plan(cells);
+    run->planned = describe_plan(cells);
     for (guint i = 0; i < cells->len && !bc_process_interruption(); i++)
         if (!run_cell(&runner, cells->pdata[i], error))
             return NULL;

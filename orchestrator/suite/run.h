@@ -19,6 +19,9 @@ typedef struct {
     GPtrArray *changed_paths; /* of the pull request; NULL when unknown, which runs every cell */
 } BcRunOptions;
 
+#define BC_FILTER_HELP "Only the benchmarks that match; a leading - runs the others"
+#define BC_DEVICE_HELP "The card, by number, UUID or model; several with commas"
+
 /* --cell and --backend, for a BcChoiceOfCells. */
 extern const BcOption bc_choice_options[];
 
@@ -31,7 +34,10 @@ typedef struct {
     GPtrArray *benches; /* of BcBench, built, for measuring again */
     bool broken;        /* a required cell ended badly */
 
-    /* Private: what the benches refer to. */
+    const char *planned;
+    bool dry;
+
+    /* What the benches refer to. */
     BcSite site;
     GPtrArray *owners;
     BcCellSpec *command;
@@ -48,3 +54,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcRun, bc_run_free)
 
 /* The record of a cell that did not run because of @why, which bc_cell_left_out gave. */
 BcRecord *bc_record_left_out(const BcCellSpec *cell, const char *why);
+
+/* Stores @record as the run's, and takes it. */
+bool bc_run_keep(BcApp *app, BcRun *run, BcRecord *record, GError **error);
+
+/* The cell of a command after --, run here. @suite may be NULL. Free it with g_free. */
+BcCellSpec *bc_command_cell(char **words, const char *suite);

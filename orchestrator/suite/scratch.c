@@ -1,5 +1,7 @@
 #include "orchestrator/suite/scratch.h"
 
+#include "orchestrator/cli/console.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -67,4 +69,19 @@ void bc_scratch_free(BcScratch *scratch)
     close(scratch->lock);
     g_free(scratch->path);
     g_free(scratch);
+}
+
+int bc_lock_path(const char *path, GError **error)
+{
+    g_autofree char *file = g_strconcat(path, ".lock", NULL);
+    int lock = g_open(file, O_RDONLY | O_CREAT | O_CLOEXEC, 0666);
+
+    if (lock < 0) {
+        g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "%s: %s; make its folder writable", file,
+                    g_strerror(errno));
+    } else if (flock(lock, LOCK_EX | LOCK_NB) < 0) {
+        bc_say("Waiting for another benchctl to finish with %s", path);
+        flock(lock, LOCK_EX);
+    }
+    return lock;
 }

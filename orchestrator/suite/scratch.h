@@ -18,3 +18,7 @@ typedef struct {
 BcScratch *bc_scratch_new(const char *parent, GError **error);
 void bc_scratch_free(BcScratch *scratch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcScratch, bc_scratch_free)
+
+/* Waits until no other process has locked @path, which need not exist. Close the result to unlock.
+ */
+int bc_lock_path(const char *path, GError **error);

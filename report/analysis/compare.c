@@ -2,8 +2,10 @@
 #include "report/analysis/compare.h"
 
 #include "report/analysis/coverage.h"
+#include "report/analysis/machine.h"
 #include "report/analysis/pool.h"
 #include "report/analysis/remarks.h"
+#include "report/analysis/rounds.h"
 
 #include <math.h>
 
@@ -74,31 +76,57 @@ static const BcResult *find_base_run(const BcCompareInput *input, const BcRow *r
     return NULL;
 }
 
-static void gather_evidence(const BcCompareInput *input, const BcPooled *head, double threshold,
-                            BcRow *row, Batch *batch)
+static BcEvidence *add_evidence(Batch *batch, const BcPooled *head, const BcRow *row,
+                                double threshold, guint position)
 {
-    size_t n = MIN(row->past->points->len, BC_BASELINE_COMMITS);
-    const BcPoint *points = bc_series_last(row->past) + 1 - n;
-    double *past = g_new(double, n);
+    size_t n = row->past ? MIN(row->past->points->len, BC_BASELINE_COMMITS) : 1;
+    double *past = g_new0(double, n);
     const BcEvidence evidence = {
         .past = past,
         .n_past = n,
-        .level_from = input->pinned ? n - 1 : level_start(input->baseline, points, n),
+        .level_from = n - 1,
         .head = (const double *)head->values->data,
         .n_head = head->values->len,
-        .base_run = find_base_run(input, row),
         .head_run = head->latest,
         .better = row->measure.better == BC_BETTER_HIGHER ? BC_BETTER_HIGHER : BC_BETTER_LOWER,
         .exact = row->measure.exact,
         .threshold = threshold,
     };
 
-    for (size_t i = 0; i < n; i++)
-        past[i] = points[i].value;
-    row->new_environment =
-        software_is_new(input->baseline, points, evidence.level_from, n, head->record);
+    for (size_t i = 0; i < n && row->past; i++)
+        past[i] = (bc_series_last(row->past) + 1 - n + i)->value;
     g_ptr_array_add(batch->pasts, past);
+    g_array_append_val(batch->rows, position);
     g_array_append_val(batch->evidence, evidence);
+    return &g_array_index(batch->evidence, BcEvidence, batch->evidence->len - 1);
+}
+
+static void rest_on_history(const BcCompareInput *input, const BcPooled *head, BcEvidence *evidence,
+                            BcRow *row)
+{
+    size_t n = evidence->n_past;
+    const BcPoint *points = bc_series_last(row->past) + 1 - n;
+
+    evidence->base_run = find_base_run(input, row);
+    if (!input->pinned)
+        evidence->level_from = level_start(input->baseline, points, n);
+    row->new_environment =
+        software_is_new(input->baseline, points, evidence->level_from, n, head->record);
+}
+
+/* The rule speaks where the rounds are too few, with today's base as the level. */
+static void rest_on_rounds(Batch *batch, BcPairs *pairs, BcEvidence *evidence, BcRow *row)
+{
+    double *past = batch->pasts->pdata[batch->pasts->len - 1];
+
+    past[evidence->n_past - 1] = bc_median(pairs->base, pairs->rounds);
+    evidence->head = pairs->head;
+    evidence->n_head = pairs->rounds;
+    pairs->better = evidence->better;
+    pairs->exact = evidence->exact;
+    pairs->threshold = evidence->threshold;
+    row->rounds = (guint)pairs->rounds;
+    row->distance = 0;
 }
 
 static void apply_judgement(const BcCompareInput *input, const BcJudgement *judgement, BcRow *row)
@@ -110,6 +138,7 @@ static void apply_judgement(const BcCompareInput *input, const BcJudgement *judg
     row->head = judgement->head;
     row->resolution = row->measure.gated ? judgement->resolution : NAN;
     row->change = row->base != 0 ? row->head / row->base - 1 : NAN;
+    row->judged = row->measure.gated && (row->base != 0 || row->measure.exact);
     if (row->verdict == BC_VERDICT_UNCHANGED)
         return;
     if (!row->measure.gated && (row->verdict != BC_VERDICT_IMPROVED || !directed)) {
@@ -131,6 +160,39 @@ static void judge(const BcCompareInput *input, const Batch *batch, GArray *rows)
     for (guint i = 0; i < batch->rows->len; i++)
         apply_judgement(input, &judgements[i],
                         &g_array_index(rows, BcRow, g_array_index(batch->rows, guint, i)));
+}
+
+/* @all holds the pairs of the rows that have rounds, in their order. */
+static void judge_rounds(const GArray *all, GArray *rows)
+{
+    static const BcVerdict verdicts[] = { [BC_PAIRED_SAME] = BC_VERDICT_UNCHANGED,
+                                          [BC_PAIRED_SLOWER] = BC_VERDICT_REGRESSED,
+                                          [BC_PAIRED_FASTER] = BC_VERDICT_IMPROVED };
+    g_autofree BcPairedJudgement *judgements = g_new0(BcPairedJudgement, all->len);
+    const BcPairedJudgement *next = judgements;
+
+    bc_judge_pairs((const BcPairs *)all->data, all->len, judgements);
+    for (guint i = 0; i < rows->len; i++) {
+        BcRow *row = &g_array_index(rows, BcRow, i);
+
+        if (row->rounds == 0)
+            continue;
+
+        g_autofree char *note = g_strdup_printf("%u %s with the base", row->rounds,
+                                                row->rounds == 1 ? "round" : "rounds");
+
+        row->base = next->base;
+        row->head = next->head;
+        row->change = row->base != 0 ? row->head / row->base - 1 : NAN;
+        row->resolution = isnan(next->resolution) ? row->resolution : next->resolution;
+        row->undecided = next->verdict == BC_PAIRED_UNDECIDED;
+        row->note = bc_intern(note);
+        if (!row->undecided)
+            row->verdict = verdicts[next->verdict];
+        else if (row->verdict == BC_VERDICT_UNCHANGED && bc_row_slowdown(row) > 0)
+            row->verdict = BC_VERDICT_UNSURE;
+        next++;
+    }
 }
 
 static BcRow start_row(const BcCompareInput *input, const BcCell *cell, const BcMeasure *measure,
@@ -157,6 +219,8 @@ static void add_head_rows(const BcCompareInput *input, GArray *rows)
                                           [BC_STATUS_SKIPPED] = BC_VERDICT_SKIPPED,
                                           [BC_STATUS_FAILED] = BC_VERDICT_FAILED };
     g_autoptr(GPtrArray) pooled = bc_pool(input->head, input->policy);
+    g_autoptr(BcRounds) rounds = bc_rounds_new(input);
+    g_autoptr(GArray) paired = g_array_new(false, false, sizeof(BcPairs));
     /* Metrics that cannot fail the run must not widen the limits of those that can. */
     g_auto(Batch) gated = new_batch();
     g_auto(Batch) shown = new_batch();
@@ -166,20 +230,26 @@ static void add_head_rows(const BcCompareInput *input, GArray *rows)
         BcRow row = start_row(input, &head->cell, &head->measure, verdicts[head->latest->status]);
         BcLimits limits = bc_policy_apply(input->policy, &row.cell, &row.measure);
         Batch *batch = row.measure.gated ? &gated : &shown;
+        BcPairs pairs;
 
         row.report_only =
             row.verdict == BC_VERDICT_FAILED ? head->record->optional : limits.report_only;
         row.head = bc_pooled_value(head);
         row.observations = head->values->len;
         row.note = head->latest->note;
-        if (row.past && head->latest->status == BC_STATUS_OK) {
-            gather_evidence(input, head, limits.threshold, &row, batch);
-            g_array_append_val(batch->rows, rows->len);
+        if (!isnan(row.head) && row.measure.gated && bc_rounds_find(rounds, &row, &pairs)) {
+            rest_on_rounds(batch, &pairs,
+                           add_evidence(batch, head, &row, limits.threshold, rows->len), &row);
+            g_array_append_val(paired, pairs);
+        } else if (!isnan(row.head) && row.past) {
+            rest_on_history(input, head,
+                            add_evidence(batch, head, &row, limits.threshold, rows->len), &row);
         }
         g_array_append_val(rows, row);
     }
     judge(input, &gated, rows);
     judge(input, &shown, rows);
+    judge_rounds(paired, rows);
 }
 
 /* For each cell that the head covers, the last baseline commit that ran all of it. */
@@ -191,8 +261,9 @@ static GHashTable *last_whole_runs(const BcCompareInput *input)
         const BcRecord *run = input->baseline->runs->pdata[i];
         const BcCell cell = bc_current_cell(input->policy, run);
 
-        if (run->purpose == BC_PURPOSE_RUN && !run->filter && run->outcome == BC_OUTCOME_COMPLETE &&
-            !g_hash_table_contains(commits, &cell) && bc_cell_is_covered(input, &cell))
+        if (run->purpose == input->attempts && !run->filter &&
+            run->outcome == BC_OUTCOME_COMPLETE && !g_hash_table_contains(commits, &cell) &&
+            bc_cell_is_covered(input, &cell))
             g_hash_table_insert(commits, g_memdup2(&cell, sizeof cell), (gpointer)run);
     }
     return commits;
@@ -226,11 +297,9 @@ BcComparison *bc_compare(const BcCompareInput *input)
     comparison->differences = g_array_new(false, false, sizeof(BcDifference));
     comparison->notes = g_ptr_array_new_with_free_func(g_free);
     comparison->baseline = input->baseline;
-    comparison->imported = true;
-    for (guint i = 0; i < input->head->len; i++)
-        comparison->imported &= ((const BcRecord *)input->head->pdata[i])->imported;
 
     add_head_rows(input, comparison->rows);
+    bc_weigh_controls(input, comparison);
     add_missing_rows(input, comparison->rows);
     bc_find_problems(input, comparison->problems);
     bc_add_remarks(input, comparison);

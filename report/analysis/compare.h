@@ -7,6 +7,9 @@
 
 typedef enum { BC_OVERALL_PASS, BC_OVERALL_REGRESSION, BC_OVERALL_BROKEN } BcOverall;
 
+/* The command with which a reader can see a slowdown again. */
+typedef enum { BC_REPEAT_NOT, BC_REPEAT_DIFF, BC_REPEAT_RUN, BC_REPEAT_AB } BcRepeat;
+
 extern const char *const bc_verdict_names[], *const bc_overall_names[];
 
 typedef struct {
@@ -19,8 +22,11 @@ typedef struct {
     guint observations;                    /* process runs behind the head value */
     const BcSeries *past;                  /* its baseline, or NULL */
     guint distance;       /* unmeasured commits between its baseline and the start of the line */
-    bool new_environment; /* driver, toolkit or a reported version differs from the baseline's */
-    const char *note;     /* interned */
+    bool new_environment; /* its software differs from the baseline's, or the controls moved */
+    bool judged;
+    guint rounds;             /* of an alternation with the base, which then decides; or 0 */
+    bool undecided;           /* more rounds would help */
+    const char *note;         /* interned */
     const char *renamed_from; /* a missing benchmark that this new one may be */
 } BcRow;
 
@@ -50,8 +56,8 @@ typedef struct {
     const char *head_name, *base_name; /* what a reader calls them: short ids or file names */
     bool made_by_forge; /* the commit is a test merge, which no developer's clone has */
     BcOverall verdict;
-    bool report_only;    /* a regression will not fail the job */
-    bool imported;       /* benchctl did not run these benchmarks, and cannot run them again */
+    bool report_only; /* a regression will not fail the job */
+    BcRepeat repeat;
     bool unfolded;       /* text lists the unchanged rows too */
     GArray *rows;        /* of BcRow: every metric, those that matter first, worst first */
     GArray *problems;    /* of BcProblem */
@@ -68,10 +74,12 @@ typedef struct {
     BcHistory *baseline;    /* names already renamed; the comparison takes it over */
     const guint *distances; /* from each of its commits to the start of the line; may be NULL */
     GPtrArray *base_runs;   /* the whole records of its last commit; may be NULL */
+    GPtrArray *start_runs;  /* those of the line's start, counted or not; may be NULL */
     const BcPolicy *policy;
-    GArray *expected; /* of BcExpected; may be NULL */
-    bool partial;     /* other jobs add to this commit, so absent cells and shards are no fault */
-    bool pinned;      /* the base is the last commit alone; the others only teach the noise */
+    BcPurpose attempts; /* the records that say whether a cell is whole */
+    GArray *expected;   /* of BcExpected; may be NULL */
+    bool partial;       /* other jobs add to this commit, so absent cells and shards are no fault */
+    bool pinned;        /* the base is the last commit alone; the others only teach the noise */
 } BcCompareInput;
 
 BcComparison *bc_compare(const BcCompareInput *input);
@@ -81,6 +89,9 @@ void bc_comparison_conclude(BcComparison *comparison);
 
 /* How much worse the head is, as a fraction: 0.25 for a rate that fell to 80%. NAN if unknown. */
 double bc_row_slowdown(const BcRow *row);
+
+/* Whether the row looks slower, and another measurement could change that. */
+bool bc_row_is_suspect(const BcRow *row);
 
 /* A set of copies of @rows, in which rows of one benchmark of one cell are equal. */
 GHashTable *bc_benchmarks_of(const GArray *rows);

@@ -12,6 +12,12 @@ double bc_row_slowdown(const BcRow *row)
            1;
 }
 
+bool bc_row_is_suspect(const BcRow *row)
+{
+    return row->measure.gated && !row->measure.exact &&
+           (row->verdict == BC_VERDICT_REGRESSED || row->verdict == BC_VERDICT_UNSURE);
+}
+
 static guint hash_benchmark(gconstpointer data)
 {
     const BcRow *row = data;
@@ -63,12 +69,6 @@ static int compare_rows(gconstpointer a, gconstpointer b)
     return (severity(left) < severity(right)) - (severity(left) > severity(right));
 }
 
-static bool was_judged(const BcRow *row)
-{
-    return row->measure.gated && row->past && !isnan(row->head) &&
-           (row->base != 0 || row->measure.exact);
-}
-
 static void count(BcComparison *comparison)
 {
     g_autoptr(GHashTable) present = g_hash_table_new(hash_benchmark, equal_benchmarks);
@@ -82,7 +82,7 @@ static void count(BcComparison *comparison)
 
         if (row->verdict != BC_VERDICT_MISSING)
             g_hash_table_add(present, row);
-        if (!was_judged(row))
+        if (!row->judged)
             continue;
         g_hash_table_add(judged, row);
         if (isfinite(log_slowdown)) {

@@ -10,9 +10,9 @@ BcCell bc_current_cell(const BcPolicy *policy, const BcRecord *record)
     return cell;
 }
 
-static bool is_attempt(const BcRecord *record)
+static bool is_attempt(const BcCompareInput *input, const BcRecord *record)
 {
-    return record->purpose == BC_PURPOSE_RUN;
+    return record->purpose == input->attempts;
 }
 
 static bool same_plan_cell(const BcCell *a, const BcCell *b)
@@ -31,19 +31,21 @@ static bool retries(const BcRecord *later, const BcRecord *earlier)
     bool never_placed = !names_device(&earlier->cell) && earlier->results->len == 0;
     bool left_out = later->outcome == BC_OUTCOME_FILTERED;
 
-    return is_attempt(later) && same_plan_cell(&later->cell, &earlier->cell) &&
+    return later->purpose == earlier->purpose && same_plan_cell(&later->cell, &earlier->cell) &&
            (later->cell.testbed == earlier->cell.testbed || never_placed) &&
            (!left_out || earlier->outcome == BC_OUTCOME_FILTERED) &&
            (!later->filter || later->filter == earlier->filter) &&
            (later->shards != earlier->shards || later->shard == earlier->shard);
 }
 
-static bool is_latest_attempt(GPtrArray *records, guint index)
+static bool is_latest_attempt(const BcCompareInput *input, guint index)
 {
+    GPtrArray *records = input->head;
+
     for (guint i = index + 1; i < records->len; i++)
         if (retries(records->pdata[i], records->pdata[index]))
             return false;
-    return is_attempt(records->pdata[index]);
+    return is_attempt(input, records->pdata[index]);
 }
 
 static bool is_blank(const BcRecord *record)
@@ -66,7 +68,7 @@ static bool measured_nothing(const BcCompareInput *input, const BcRecord *record
 
         blank_shards += bc_cell_equal(&other->cell, &record->cell) &&
                         other->shards == record->shards && is_blank(other) &&
-                        is_latest_attempt(input->head, i);
+                        is_latest_attempt(input, i);
     }
     return record->shards <= 1 || blank_shards == record->shards;
 }
@@ -87,15 +89,17 @@ static void add_problem(GArray *problems, BcCell cell, BcOutcome outcome, bool o
     g_array_append_val(problems, problem);
 }
 
-static bool has_shard(GPtrArray *records, const BcRecord *sibling, gint64 shard)
+static bool has_shard(const BcCompareInput *input, const BcRecord *sibling, gint64 shard)
 {
+    GPtrArray *records = input->head;
+
     for (guint i = 0; i < records->len; i++) {
         const BcRecord *record = records->pdata[i];
         bool whole = record->shards <= 1 && !record->filter &&
                      record->outcome == BC_OUTCOME_COMPLETE &&
                      record->cell.testbed == sibling->cell.testbed;
 
-        if (is_attempt(record) && same_plan_cell(&record->cell, &sibling->cell) &&
+        if (is_attempt(input, record) && same_plan_cell(&record->cell, &sibling->cell) &&
             (whole || (record->shards == sibling->shards && record->shard == shard)))
             return true;
     }
@@ -105,7 +109,7 @@ static bool has_shard(GPtrArray *records, const BcRecord *sibling, gint64 shard)
 static void find_lost_shards(const BcCompareInput *input, const BcRecord *record, GArray *problems)
 {
     for (gint64 shard = 1; shard <= record->shards; shard++) {
-        if (has_shard(input->head, record, shard))
+        if (has_shard(input, record, shard))
             continue;
 
         g_autofree char *message =
@@ -124,7 +128,7 @@ static void expect(const BcCompareInput *input, const BcExpected *expected, GArr
     for (guint i = 0; i < input->head->len; i++) {
         const BcCell present = bc_current_cell(input->policy, input->head->pdata[i]);
 
-        if (is_attempt(input->head->pdata[i]) && same_plan_cell(&present, &cell))
+        if (is_attempt(input, input->head->pdata[i]) && same_plan_cell(&present, &cell))
             return;
     }
     for (guint i = 0; i < problems->len; i++)
@@ -162,7 +166,7 @@ static bool accounts_for(const BcCompareInput *input, const BcRecord *before)
         const BcRecord *record = input->head->pdata[i];
         const BcCell now = bc_current_cell(input->policy, record);
 
-        if (!is_attempt(record) || record->job != before->job)
+        if (!is_attempt(input, record) || record->job != before->job)
             continue;
         if (names_device(&now) &&
             bc_testbed_backend(now.testbed) == bc_testbed_backend(cell.testbed))
@@ -170,7 +174,8 @@ static bool accounts_for(const BcCompareInput *input, const BcRecord *before)
         if (same_plan_cell(&now, &cell) && !names_device(&now) &&
             (is_left_out(record) || record->outcome >= BC_OUTCOME_ABSENT))
             return true;
-        suite_ran |= now.suite == cell.suite;
+        /* A back end that was asked for by name is no fallback. */
+        suite_ran |= now.suite == cell.suite && !bc_record_fact(record, "backend");
     }
     return !suite_ran;
 }
@@ -184,7 +189,7 @@ static void find_lost_backends(const BcCompareInput *input, GArray *problems)
     for (guint i = runs->len; i-- > 0;) {
         const BcRecord *run = runs->pdata[i];
 
-        if (!run->job || !is_attempt(run))
+        if (!run->job || !is_attempt(input, run))
             continue;
         if (!g_hash_table_contains(latest, run->job))
             g_hash_table_insert(latest, (gpointer)run->job, (gpointer)run->commit);
@@ -205,7 +210,7 @@ void bc_find_problems(const BcCompareInput *input, GArray *problems)
         const BcRecord *record = input->head->pdata[i];
         const BcCell cell = bc_current_cell(input->policy, record);
 
-        if (!is_latest_attempt(input->head, i))
+        if (!is_latest_attempt(input, i))
             continue;
         if (measured_nothing(input, record))
             add_problem(problems, cell, BC_OUTCOME_NO_RESULTS, record->optional,
@@ -223,7 +228,7 @@ void bc_find_problems(const BcCompareInput *input, GArray *problems)
     for (guint i = 0; i < input->head->len && !input->partial; i++) {
         const BcRecord *record = input->head->pdata[i];
 
-        if (record->planned && record->planned != planned && is_latest_attempt(input->head, i))
+        if (record->planned && record->planned != planned && is_latest_attempt(input, i))
             expect_planned(input, planned = record->planned, problems);
     }
     find_lost_backends(input, problems);
@@ -237,7 +242,7 @@ bool bc_cell_is_covered(const BcCompareInput *input, const BcCell *cell)
         const BcRecord *record = input->head->pdata[i];
         const BcCell current = bc_current_cell(input->policy, record);
 
-        if (!bc_cell_equal(&current, cell) || !is_attempt(record) || record->filter ||
+        if (!bc_cell_equal(&current, cell) || !is_attempt(input, record) || record->filter ||
             record->outcome != BC_OUTCOME_COMPLETE)
             continue;
         g_hash_table_add(shards, GSIZE_TO_POINTER(record->shard));
@@ -245,4 +250,21 @@ bool bc_cell_is_covered(const BcCompareInput *input, const BcCell *cell)
             return true;
     }
     return false;
+}
+
+void bc_add_stored_names(const BcPolicy *policy, const BcRecord *record, GHashTable *wanted,
+                         GPtrArray *names)
+{
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+
+    for (guint i = 0; i < record->results->len; i++) {
+        const BcMeasure *stored = record->results->pdata[i];
+        BcMeasure current = *stored;
+        BcCell cell = record->cell;
+
+        bc_policy_rename(policy, &cell, &current);
+        if (g_hash_table_contains(wanted, current.benchmark) &&
+            g_hash_table_add(added, (gpointer)stored->benchmark))
+            g_ptr_array_add(names, (gpointer)stored->benchmark);
+    }
 }

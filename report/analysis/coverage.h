@@ -11,3 +11,7 @@ bool bc_cell_is_covered(const BcCompareInput *input, const BcCell *cell);
 
 /* A record's cell under its current names. */
 BcCell bc_current_cell(const BcPolicy *policy, const BcRecord *record);
+
+/* Adds to @names what @record calls the benchmarks whose current names are in the set @wanted. */
+void bc_add_stored_names(const BcPolicy *policy, const BcRecord *record, GHashTable *wanted,
+                         GPtrArray *names);

@@ -97,6 +97,15 @@ GPtrArray *bc_pool_ruled(GPtrArray *records, const BcPolicy *policy)
     return series;
 }
 
+GHashTable *bc_pool_index(GPtrArray *pooled)
+{
+    GHashTable *index = g_hash_table_new(hash_series, equal_series);
+
+    for (guint i = 0; i < pooled->len; i++)
+        g_hash_table_add(index, pooled->pdata[i]);
+    return index;
+}
+
 double bc_pooled_value(const BcPooled *pooled)
 {
     return pooled->latest->status == BC_STATUS_OK

@@ -24,3 +24,6 @@ GPtrArray *bc_pool_ruled(GPtrArray *records, const BcPolicy *policy);
 
 /* The median of the runs, or NAN when the series was skipped or failed. */
 double bc_pooled_value(const BcPooled *pooled);
+
+/* A set of those in @pooled, to look one up by its cell, benchmark and metric. */
+GHashTable *bc_pool_index(GPtrArray *pooled);

@@ -357,11 +357,17 @@ static void write_commands(BcPage *page, const Report *report)
                                              bc_page_shell_word(page, comparison->commit))
                             : "";
 
-    bc_page_line(page, "To reproduce:");
-    bc_page_commands(page, comparison->imported
-                               ? bc_page_printf(page, "%sbenchctl diff %s %s", fetch, base, head)
-                               : bc_page_printf(page, "%sbenchctl ab --filter %s %s %s", fetch,
-                                                bc_page_shell_word(page, names->str), base, head));
+    const char *filter = bc_page_shell_word(page, names->str);
+    const char *const repeats[] = {
+        [BC_REPEAT_DIFF] = bc_page_printf(page, "benchctl diff %s %s", base, head),
+        [BC_REPEAT_RUN] = bc_page_printf(page, "benchctl run --filter %s --base %s", filter, base),
+        [BC_REPEAT_AB] = bc_page_printf(page, "benchctl ab --filter %s %s %s", filter, base, head),
+    };
+
+    if (comparison->repeat != BC_REPEAT_NOT) {
+        bc_page_line(page, "To reproduce:");
+        bc_page_commands(page, bc_page_printf(page, "%s%s", fetch, repeats[comparison->repeat]));
+    }
     bc_page_line(page, "If the slowdown is intended, commit the file that this writes:");
     bc_page_commands(page, accept->str);
 }

@@ -19,6 +19,7 @@ static void add_row(cJSON *rows, const BcRow *row)
     cJSON_AddBoolToObject(item, "gated", row->measure.gated);
     cJSON_AddBoolToObject(item, "report_only", row->report_only);
     bc_json_add_number(item, "observations", row->observations);
+    bc_json_add_number(item, "rounds", row->rounds);
     bc_json_add_number(item, "distance", row->distance);
     bc_json_add_text(item, "note", row->note);
 }
@@ -122,7 +123,7 @@ static void add_row_case(Junit *junit, const BcRow *row)
 {
     BcPage *words = junit->words;
     const char *message = bc_verdict_names[row->verdict];
-    CaseKind kind = isnan(row->head) || !row->past ? CASE_SKIPPED : CASE_PASSED;
+    CaseKind kind = row->judged ? CASE_PASSED : CASE_SKIPPED;
 
     if (kind == CASE_PASSED)
         message = bc_page_printf(

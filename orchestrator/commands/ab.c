@@ -1,0 +1,67 @@
+#include "orchestrator/experiment/setup.h"
+#include "orchestrator/gate/accepted.h"
+#include "orchestrator/gate/gate.h"
+#include "orchestrator/suite/run.h"
+
+/* @word is a revision or a bundle's file; NULL is the checkout as it is. */
+static BcSide *open_side(const BcExperiment *experiment, const char *name, const char *word,
+                         GError **error)
+{
+    BcApp *app = experiment->site.app;
+    BcSubject subject;
+
+    if (word && g_file_test(word, G_FILE_TEST_IS_REGULAR))
+        return bc_side_of_bundle(&experiment->site, word, error);
+
+    BcRepo *repo = bc_app_require_repo(app, error);
+
+    if (!repo || !(word ? bc_subject_of_commit(repo, word, &subject, error)
+                        : bc_subject_to_measure(app, NULL, &subject, error)))
+        return NULL;
+    return bc_side_new(&experiment->site, name, &subject, error);
+}
+
+static BcExit run_ab(BcApp *app, const void *options, char **revs, GError **error)
+{
+    g_auto(BcExperiment) experiment = { 0 };
+
+    if (!revs[0]) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "ab needs a revision to compare with: benchctl ab main");
+        return BC_EXIT_ERROR;
+    }
+    if (!bc_experiment_init(&experiment, app, options, error))
+        return BC_EXIT_ERROR;
+
+    g_autoptr(BcSide) base = open_side(&experiment, "base", revs[0], error);
+    g_autoptr(BcSide) head = base ? open_side(&experiment, "head", revs[1], error) : NULL;
+    g_autoptr(BcComparison) comparison =
+        head ? bc_experiment_compare(&experiment, base, head, error) : NULL;
+
+    if (!comparison || !bc_accept_rows(app, comparison, error))
+        return BC_EXIT_ERROR;
+    comparison->unfolded = true;
+    bc_gate_report(app, comparison);
+    return bc_gate_exit(&(BcGateOptions){ 0 }, comparison);
+}
+
+const BcCommand bc_command_ab = {
+    .name = "ab",
+    .section = BC_SECTION_JUDGE,
+    .summary = "Build two revisions and measure them in alternation",
+    .arguments = "BASE [HEAD] [-- COMMAND...]",
+    .description =
+        "Each is a revision or a file from `build --bundle`; HEAD is by default the checkout with "
+        "its edits. It needs no history, leaves your tree alone, stops when each benchmark is "
+        "decided, and exits 1 on a regression.",
+    .examples = "benchctl ab main\nbenchctl ab v1.2 v1.3 --filter gemm\nbenchctl ab main --build "
+                "make -- ./bench",
+    .max_arguments = 2,
+    .takes_program = true,
+    .takes = BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_ALL,
+    .options_size = sizeof(BcExperimentOptions),
+    .groups = { { bc_experiment_options, 0 },
+                { bc_choice_options, offsetof(BcExperimentOptions, choice) } },
+    .run = run_ab,
+};

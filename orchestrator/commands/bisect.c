@@ -1,0 +1,135 @@
+#include "orchestrator/cli/console.h"
+#include "orchestrator/experiment/search.h"
+#include "orchestrator/gate/baseline.h"
+#include "orchestrator/git/ancestry.h"
+#include "orchestrator/git/fetch.h"
+#include "orchestrator/suite/run.h"
+#include "report/render/series.h"
+
+/* The first parents of @bad, from @good on. */
+static GPtrArray *line_between(BcRepo *repo, const char *good, const char *bad, GError **error)
+{
+    g_autoptr(GPtrArray) line = bc_ancestry_line(repo, bad, BC_FARTHEST_ANCESTOR);
+    guint at = 0;
+
+    if (!g_ptr_array_find(line, good, &at) &&
+        bc_fetch_ancestry(repo, bad, BC_FARTHEST_ANCESTOR, NULL)) {
+        g_ptr_array_unref(line);
+        line = bc_ancestry_line(repo, bad, BC_FARTHEST_ANCESTOR);
+    }
+    if (good == bad || !g_ptr_array_find(line, good, &at)) {
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "%s is not a first-parent ancestor of %s; name the good revision first",
+                    bc_short_commit(good), bc_short_commit(bad));
+        return NULL;
+    }
+    return g_ptr_array_remove_range(g_steal_pointer(&line), 0, at);
+}
+
+/* Two searches are the same when all of this is. */
+static char *purpose_of(const BcExperiment *experiment, GPtrArray *line)
+{
+    GString *text = g_string_new(experiment->selection.filter);
+
+    g_string_append_printf(text, "\n%s %s", (char *)line->pdata[0],
+                           (char *)line->pdata[line->len - 1]);
+    for (guint i = 0; i < experiment->cells->len; i++)
+        g_string_append_printf(text, "\n%s", ((const BcCellSpec *)experiment->cells->pdata[i])->id);
+    if (experiment->command)
+        g_string_append(text, experiment->command->programs[0].value);
+    return g_string_free(text, false);
+}
+
+static void print_json(const BcBisection *found)
+{
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    cJSON *candidates = cJSON_AddArrayToObject(json, "candidates");
+    bool alone = found->benchmark && found->bad == found->good + 1;
+
+    for (guint i = found->good + 1; found->benchmark && i <= found->bad; i++)
+        cJSON_AddItemToArray(candidates, cJSON_CreateString(found->line->pdata[i]));
+    cJSON_AddItemToObject(json, "commit",
+                          alone ? cJSON_CreateString(found->line->pdata[found->bad])
+                                : cJSON_CreateNull());
+    bc_json_add_cell(json, &found->cell);
+    bc_json_add_text(json, "benchmark", found->benchmark);
+    bc_json_add_number(json, "change", found->change);
+
+    g_autofree char *text = bc_json_print(json);
+
+    bc_print(text);
+}
+
+static void print_page(BcApp *app, BcRepo *repo, const BcBisection *found)
+{
+    g_autoptr(BcPage) page = bc_page_new(app->style);
+
+    if (!found->benchmark)
+        bc_page_line(page,
+                     "No benchmark is slower at the bad revision, so there is nothing to find.");
+    else
+        bc_page_line(page, "%s (%s) slowed at %s:", bc_page_name(page, found->benchmark),
+                     bc_page_change(page, found->change),
+                     found->bad == found->good + 1
+                         ? "this commit"
+                         : "one of these commits, of which only the last could be measured");
+    for (guint i = found->good + 1; found->benchmark && i <= found->bad; i++) {
+        BcCommit commit = { 0 };
+
+        bc_repo_describe(repo, found->line->pdata[i], &commit);
+        bc_page_bullet(page, "%s %s", bc_page_name(page, found->line->pdata[i]),
+                       bc_page_prose(page, commit.subject));
+    }
+    bc_print_page(page);
+}
+
+static BcExit run_bisect(BcApp *app, const void *options, char **revs, GError **error)
+{
+    g_auto(BcExperiment) experiment = { 0 };
+    BcRepo *repo = bc_app_require_repo(app, error);
+    BcSubject good, bad;
+
+    if (repo && !revs[0])
+        g_set_error(error, BC_ERROR, BC_ERROR_USAGE,
+                    "bisect needs a revision that was still fast; `benchctl changes` gives each "
+                    "step's range");
+    if (!repo || !revs[0] || !bc_subject_of_commit(repo, revs[0], &good, error) ||
+        !bc_subject_of_commit(repo, revs[1] ? revs[1] : "HEAD", &bad, error))
+        return BC_EXIT_ERROR;
+
+    g_autoptr(GPtrArray) line = line_between(repo, good.commit, bad.commit, error);
+
+    if (!line || !bc_experiment_init(&experiment, app, options, error))
+        return BC_EXIT_ERROR;
+
+    g_autofree char *purpose = purpose_of(&experiment, line);
+    BcBisection bisection = { .line = line, .bad = line->len - 1 };
+
+    if (!bc_bisect(&experiment, purpose, &bisection, error))
+        return BC_EXIT_ERROR;
+    if (app->style.format == BC_FORMAT_JSON)
+        print_json(&bisection);
+    else
+        print_page(app, repo, &bisection);
+    return BC_EXIT_OK;
+}
+
+const BcCommand bc_command_bisect = {
+    .name = "bisect",
+    .section = BC_SECTION_JUDGE,
+    .summary = "Find the commit behind a slowdown",
+    .arguments = "GOOD [BAD] [-- COMMAND...]",
+    .description =
+        "It follows the benchmark that slowed most between the two, along first parents, and "
+        "alternates each candidate with GOOD as `ab` does. Commits that do not build or run are "
+        "skipped. After an interruption, the same command goes on.",
+    .examples = "benchctl bisect v1.2\nbenchctl bisect 3f2a1c9 main --filter gemm",
+    .max_arguments = 2,
+    .takes_program = true,
+    .takes = BC_TAKES_DB | BC_TAKES_CONFIG,
+    .formats = BC_FORMATS_BASIC,
+    .options_size = sizeof(BcExperimentOptions),
+    .groups = { { bc_experiment_options, 0 },
+                { bc_choice_options, offsetof(BcExperimentOptions, choice) } },
+    .run = run_bisect,
+};

@@ -1,0 +1,31 @@
+/* Measuring two revisions in turn on one card, until each benchmark is decided. */
+#pragma once
+
+#include "orchestrator/experiment/side.h"
+#include "report/analysis/compare.h"
+
+typedef struct {
+    const BcSubject *subject;
+    const BcSide *side; /* NULL for the user's own tree */
+    BcBench *bench;
+    GPtrArray *records; /* gets what was measured */
+} BcContender;
+
+/*
+ * The first round measures @selection, and later ones what is still undecided, for at most @seconds
+ * after the builds. Sound rounds are stored. A failed build or run ends it, and is the last record
+ * of that side. An error means that the sides cannot be told apart, or that benchctl cannot go on.
+ */
+bool bc_alternate(BcApp *app, const BcContender *base, const BcContender *head,
+                  const BcSelection *selection, double seconds, GError **error);
+
+/* Judges the records of alternations. The result refers to those of @base. */
+BcComparison *bc_compare_alternated(const BcPolicy *policy, GPtrArray *base, GPtrArray *head);
+
+/* Alternates each of @cells (of BcCellSpec) on two sides, and adds to each side's records. */
+bool bc_alternate_cells(BcApp *app, BcSide *const sides[2], GPtrArray *const records[2],
+                        GPtrArray *cells, const BcSelection *selection, double seconds,
+                        GError **error);
+
+/* The time for an alternation that was asked for, which a budget of zero does not turn off. */
+double bc_alternation_seconds(const BcConfig *config);

@@ -1,0 +1,102 @@
+#include "orchestrator/experiment/setup.h"
+
+#include "orchestrator/suite/process.h"
+#include "orchestrator/suite/run.h"
+#include "report/render/series.h"
+
+const BcOption bc_experiment_options[] = {
+    { "suite", G_OPTION_ARG_STRING_ARRAY, offsetof(BcExperimentOptions, choice.suites), "NAME",
+      "Only this suite; repeatable" },
+    { "filter", G_OPTION_ARG_STRING, offsetof(BcExperimentOptions, filter), "REGEX",
+      BC_FILTER_HELP },
+    { "device", G_OPTION_ARG_STRING, offsetof(BcExperimentOptions, device), "GPU", BC_DEVICE_HELP },
+    { "build", G_OPTION_ARG_STRING, offsetof(BcExperimentOptions, build), "COMMAND",
+      "How to build each revision, for a command after --" },
+    { 0 },
+};
+
+bool bc_experiment_init(BcExperiment *experiment, BcApp *app, const BcExperimentOptions *options,
+                        GError **error)
+{
+    *experiment = (BcExperiment){
+        .config = bc_app_config(app, error),
+        .site = { .app = app,
+                  .machine = bc_machine_new(),
+                  .device = bc_intern(options->device),
+                  .backends = bc_choice_backends(&options->choice) },
+        .selection = { .filter = options->filter },
+        .records = { bc_records_new(), bc_records_new() },
+    };
+    if (!experiment->config || !bc_check_filter(options->filter, error) ||
+        !bc_app_store(app, BC_STORE_WRITE, error))
+        return false;
+    if (app->program ? !app->program[0] : options->build != NULL)
+        return BC_FAIL(error, BC_ERROR_USAGE, "put the command to measure after --");
+    if (!app->program) {
+        experiment->cells = bc_cells_choose(experiment->config, &options->choice, error);
+        return experiment->cells != NULL;
+    }
+    experiment->command =
+        bc_command_cell(app->program, options->choice.suites ? options->choice.suites[0] : NULL);
+    experiment->command->build = bc_intern(options->build);
+    experiment->cells = g_ptr_array_new();
+    g_ptr_array_add(experiment->cells, experiment->command);
+    return true;
+}
+
+void bc_experiment_clear(BcExperiment *experiment)
+{
+    g_clear_pointer(&experiment->cells, g_ptr_array_unref);
+    g_clear_pointer(&experiment->records[0], g_ptr_array_unref);
+    g_clear_pointer(&experiment->records[1], g_ptr_array_unref);
+    g_clear_pointer(&experiment->site.machine, bc_machine_free);
+    g_strfreev(experiment->site.backends);
+    g_free(experiment->command);
+}
+
+static void add_base_problems(BcComparison *comparison, GPtrArray *records)
+{
+    for (guint i = 0; i < records->len; i++) {
+        const BcRecord *record = records->pdata[i];
+
+        if (record->outcome < BC_OUTCOME_ABSENT)
+            continue;
+
+        g_autofree char *message = g_strjoin(", ", "at the base", record->message, NULL);
+        const BcProblem problem = { record->cell, record->outcome, !record->optional,
+                                    bc_intern(message) };
+
+        g_array_append_val(comparison->problems, problem);
+    }
+}
+
+BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSide *head,
+                                    GError **error)
+{
+    GPtrArray **records = experiment->records;
+
+    g_ptr_array_set_size(records[0], 0);
+    g_ptr_array_set_size(records[1], 0);
+    if (!bc_alternate_cells(experiment->site.app, (BcSide *[]){ base, head }, records,
+                            experiment->cells, &experiment->selection,
+                            bc_alternation_seconds(experiment->config), error))
+        return NULL;
+    if (bc_process_interruption()) {
+        g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "Stopped. What was finished is stored.");
+        return NULL;
+    }
+
+    BcComparison *comparison =
+        bc_compare_alternated(experiment->config->policy, records[0], records[1]);
+
+    comparison->commit = bc_side_subject(head)->commit;
+    comparison->base_commit = comparison->baseline->commits->pdata[0] =
+        (gpointer)bc_side_subject(base)->commit;
+    comparison->head_name = bc_subject_name(bc_side_subject(head));
+    comparison->base_name = bc_subject_name(bc_side_subject(base));
+    add_base_problems(comparison, records[0]);
+    bc_comparison_conclude(comparison);
+    if (comparison->rows->len == 0 && comparison->problems->len == 0)
+        comparison->why_not_judged = "the filter matches no benchmark";
+    return comparison;
+}

@@ -1,0 +1,32 @@
+/* What `ab` and `bisect` share: their options, the cells, and comparing two sides. */
+#pragma once
+
+#include "orchestrator/cli/files.h"
+#include "orchestrator/experiment/alternate.h"
+#include "orchestrator/suite/choose.h"
+
+typedef struct {
+    BcChoiceOfCells choice;
+    char *filter, *device, *build;
+} BcExperimentOptions;
+
+/* --suite, --filter, --device and --build. Use it beside bc_choice_options. */
+extern const BcOption bc_experiment_options[];
+
+typedef struct {
+    const BcConfig *config;
+    BcSite site;
+    GPtrArray *cells; /* of BcCellSpec */
+    BcCellSpec *command;
+    BcSelection selection;
+    GPtrArray *records[2]; /* of the last comparison, which refers to them */
+} BcExperiment;
+
+bool bc_experiment_init(BcExperiment *experiment, BcApp *app, const BcExperimentOptions *options,
+                        GError **error);
+void bc_experiment_clear(BcExperiment *experiment);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(BcExperiment, bc_experiment_clear)
+
+/* Alternates every cell. What goes wrong on either side is among the result's problems. */
+BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSide *head,
+                                    GError **error);

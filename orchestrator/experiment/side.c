@@ -1,0 +1,166 @@
+#include "orchestrator/experiment/side.h"
+
+#include "orchestrator/experiment/isolation.h"
+#include "orchestrator/git/worktree.h"
+#include "orchestrator/suite/bundle.h"
+#include "orchestrator/suite/scratch.h"
+
+#include <glib/gstdio.h>
+
+struct BcSide {
+    BcSubject subject;
+    BcSite like;
+    BcPlaces places;
+    int lock;
+    BcBundle *bundle;
+    BcConfig *config; /* the revision's own, or NULL */
+    GPtrArray *owned; /* plain blocks that the benches refer to */
+    GPtrArray *lists; /* of arrays of benches */
+    GPtrArray *environments;
+};
+
+static BcSide *new_side(const BcSite *like)
+{
+    BcSide *side = g_new0(BcSide, 1);
+
+    side->like = (BcSite){ .app = like->app,
+                           .machine = like->machine,
+                           .device = like->device,
+                           .backends = like->backends };
+    side->lock = -1;
+    side->owned = g_ptr_array_new_with_free_func(g_free);
+    side->lists = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    side->environments = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    return side;
+}
+
+void bc_side_free(BcSide *side)
+{
+    g_ptr_array_unref(side->lists);
+    g_ptr_array_unref(side->owned);
+    g_ptr_array_unref(side->environments);
+    g_clear_pointer(&side->config, bc_config_free);
+    g_clear_pointer(&side->bundle, bc_bundle_free);
+    if (side->lock >= 0)
+        g_close(side->lock, NULL);
+    g_free(side);
+}
+
+/* Nothing of another revision is kept: a build that misses a dependency would measure it. */
+static bool check_out(BcSide *side, GError **error)
+{
+    const BcPlaces *places = &side->places;
+    g_autofree char *stamp = g_build_filename(places->home, "revision", NULL);
+    g_autofree char *wanted =
+        g_strjoin(" ", places->root, side->subject.commit, side->subject.edits, NULL);
+    g_autofree char *found = NULL;
+
+    if (g_file_get_contents(stamp, &found, NULL, NULL) && g_str_equal(found, wanted))
+        return true;
+    bc_remove_tree(places->home);
+    return bc_worktree_create(places->root, side->subject.commit, side->subject.edits != NULL,
+                              places->tree, error) &&
+           g_file_set_contents(stamp, wanted, -1, error);
+}
+
+BcSide *bc_side_new(const BcSite *like, const char *name, const BcSubject *subject, GError **error)
+{
+    g_autoptr(BcSide) side = new_side(like);
+    const BcConfig *config = bc_app_config(like->app, error);
+    g_autofree char *sides = config ? bc_app_folder(like->app, "sides", error) : NULL;
+
+    if (!sides)
+        return NULL;
+
+    g_autofree char *home = g_build_filename(sides, name, NULL);
+    g_autofree char *tree = g_build_filename(home, "tree", NULL);
+
+    side->subject = *subject;
+    side->places = (BcPlaces){ bc_app_root(like->app, error), bc_intern(home), bc_intern(tree) };
+    side->like.name = bc_intern(name);
+    side->like.folder = bc_isolated_text(&side->places, config->folder);
+    if ((side->lock = bc_lock_path(home, error)) < 0 || !check_out(side, error))
+        return NULL;
+
+    g_autofree char *ours = config->path ? g_canonicalize_filename(config->path, NULL) : NULL;
+
+    /* One that is absent, or too old to read, leaves the cells to today's. */
+    if (ours && !like->app->program)
+        side->config = bc_config_load(bc_isolated_text(&side->places, ours), tree, NULL);
+    return g_steal_pointer(&side);
+}
+
+BcSide *bc_side_of_bundle(const BcSite *like, const char *path, GError **error)
+{
+    g_autoptr(BcSide) side = new_side(like);
+
+    side->bundle = bc_bundle_open(like->app, path, error);
+    if (!side->bundle)
+        return NULL;
+    side->subject = bc_bundle_subject(side->bundle);
+    return g_steal_pointer(&side);
+}
+
+const BcSubject *bc_side_subject(const BcSide *side)
+{
+    return &side->subject;
+}
+
+static gpointer own(BcSide *side, gconstpointer data, size_t size)
+{
+    gpointer copy = g_memdup2(data, size);
+
+    g_ptr_array_add(side->owned, copy);
+    return copy;
+}
+
+static const BcPair *isolated_pairs(BcSide *side, const BcPair *pairs)
+{
+    size_t n = 0;
+
+    while (pairs && pairs[n].name)
+        n++;
+
+    BcPair *copy = own(side, pairs, (n + 1) * sizeof *pairs);
+
+    for (size_t i = 0; i < n; i++)
+        copy[i].value = bc_isolated_text(&side->places, pairs[i].value);
+    return copy;
+}
+
+static GPtrArray *benches_in_tree(BcSide *side, const BcCellSpec *cell, GError **error)
+{
+    const BcCellSpec *then =
+        side->config ? bc_config_cell(side->config, cell->suite, cell->variant) : NULL;
+    BcCellSpec *spec = own(side, then ? then : cell, sizeof *cell);
+    BcSite *site = own(side, &side->like, sizeof *site);
+
+    spec->folder = bc_isolated_text(&side->places, spec->folder);
+    spec->build = bc_isolated_text(&side->places, spec->build);
+    spec->programs = isolated_pairs(side, spec->programs);
+    spec->env = isolated_pairs(side, spec->env);
+    site->environment = bc_isolated_environment(&side->places, spec->build);
+    g_ptr_array_add(side->environments, site->environment);
+    return bc_benches_new(site, spec, error);
+}
+
+GPtrArray *bc_side_benches(BcSide *side, const BcCellSpec *cell, GError **error)
+{
+    GPtrArray *benches = side->bundle ? bc_bundle_benches(side->bundle, &side->like, cell, error)
+                                      : benches_in_tree(side, cell, error);
+
+    if (benches)
+        g_ptr_array_add(side->lists, benches);
+    return benches;
+}
+
+bool bc_side_check(const BcSide *side, const BcBench *bench, bool has_run, GError **error)
+{
+    if (side->bundle)
+        return true;
+    if (bc_bench_spec(bench)->bundled)
+        return BC_FAIL(error, BC_ERROR_CONFIG,
+                       "the bundled kernels are the same at every revision; describe the project's "
+                       "own benchmarks in " BC_CONFIG_FILE ", or give a command after --");
+    return bc_check_isolation(&side->places, bench, has_run, error);
+}

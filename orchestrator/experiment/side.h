@@ -1,0 +1,34 @@
+/* One revision, set up apart from the user's tree and from the revision that it is compared with.
+ */
+#pragma once
+
+#include "orchestrator/gate/subject.h"
+#include "orchestrator/suite/bench.h"
+
+typedef struct BcSide BcSide;
+
+/*
+ * Checks @subject out into .benchctl/sides/@name, where its build stays until another revision
+ * takes the name. Its benches use the machine, device and back ends of @like.
+ */
+BcSide *bc_side_new(const BcSite *like, const char *name, const BcSubject *subject, GError **error);
+
+/* The same from the programs in a bundle. */
+BcSide *bc_side_of_bundle(const BcSite *like, const char *path, GError **error);
+
+void bc_side_free(BcSide *side);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSide, bc_side_free)
+
+const BcSubject *bc_side_subject(const BcSide *side);
+
+/*
+ * The benches of @cell, which @side owns. The revision's own benchctl.yml says how to build and run
+ * the cell if it knows it, since a change to that file is part of what is compared.
+ */
+GPtrArray *bc_side_benches(BcSide *side, const BcCellSpec *cell, GError **error);
+
+/*
+ * Fails, with the remedy, if @bench would not measure this side's own code. Call it before the
+ * build, and again after a run, which may show more.
+ */
+bool bc_side_check(const BcSide *side, const BcBench *bench, bool has_run, GError **error);

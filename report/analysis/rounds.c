@@ -1,0 +1,84 @@
+#include "report/analysis/rounds.h"
+
+#include "report/analysis/pool.h"
+
+/* Both sides of one alternation. */
+typedef struct {
+    GPtrArray *pooled[2];
+    GHashTable *index[2];
+} Alternation;
+
+enum { BASE, HEAD };
+
+struct BcRounds {
+    GArray *alternations; /* of Alternation, oldest first */
+};
+
+static void clear_alternation(gpointer data)
+{
+    Alternation *alternation = data;
+
+    for (int side = BASE; side <= HEAD; side++) {
+        g_hash_table_unref(alternation->index[side]);
+        g_ptr_array_unref(alternation->pooled[side]);
+    }
+}
+
+static void pool_side(Alternation *alternation, int side, GPtrArray *records, const char *label,
+                      const BcPolicy *policy)
+{
+    g_autoptr(GPtrArray) chosen = g_ptr_array_new();
+
+    for (guint i = 0; i < records->len; i++)
+        if (((const BcRecord *)records->pdata[i])->label == label)
+            g_ptr_array_add(chosen, records->pdata[i]);
+    alternation->pooled[side] = bc_pool(chosen, policy);
+    alternation->index[side] = bc_pool_index(alternation->pooled[side]);
+}
+
+BcRounds *bc_rounds_new(const BcCompareInput *input)
+{
+    g_autoptr(GHashTable) labels = g_hash_table_new(NULL, NULL);
+    BcRounds *rounds = g_new(BcRounds, 1);
+
+    rounds->alternations = g_array_new(false, false, sizeof(Alternation));
+    g_array_set_clear_func(rounds->alternations, clear_alternation);
+    for (guint i = 0; input->start_runs && i < input->head->len; i++) {
+        const BcRecord *record = input->head->pdata[i];
+        Alternation alternation;
+
+        if (record->imported || !record->label ||
+            !g_hash_table_add(labels, (gpointer)record->label))
+            continue;
+        pool_side(&alternation, BASE, input->start_runs, record->label, input->policy);
+        pool_side(&alternation, HEAD, input->head, record->label, input->policy);
+        g_array_append_val(rounds->alternations, alternation);
+    }
+    return rounds;
+}
+
+void bc_rounds_free(BcRounds *rounds)
+{
+    g_array_unref(rounds->alternations);
+    g_free(rounds);
+}
+
+bool bc_rounds_find(const BcRounds *rounds, const BcRow *row, BcPairs *pairs)
+{
+    const BcPooled key = { .cell = row->cell, .measure = row->measure };
+
+    for (guint i = rounds->alternations->len; i-- > 0;) {
+        const Alternation *alternation = &g_array_index(rounds->alternations, Alternation, i);
+        const BcPooled *base = g_hash_table_lookup(alternation->index[BASE], &key);
+        const BcPooled *head = g_hash_table_lookup(alternation->index[HEAD], &key);
+
+        if (!base || !head || !bc_measure_comparable(&base->measure, &head->measure) ||
+            MIN(base->values->len, head->values->len) == 0)
+            continue;
+        pairs->base = (const double *)base->values->data;
+        pairs->head = (const double *)head->values->data;
+        pairs->rounds = MIN(base->values->len, head->values->len);
+        return true;
+    }
+    return false;
+}
