@@ -71,8 +71,8 @@ def test_what_is_the_same_on_both_sides_is_refused(kernel):
     assert (
         "same code on both sides" in project.benchctl("ab", "HEAD~", "--", outside, status=2).stderr
     )
-    for _ in range(2):
-        project.commit({"benchctl.yml": ""})
+    project.git("rm", "benchctl.yml")
+    project.commit()
     assert "bundled kernels are the same" in project.benchctl("ab", "HEAD~", status=2).stderr
 
 

@@ -38,7 +38,7 @@ static const BcRecord *nearest_run(const BcCompareInput *input, const BcCell *ce
         const BcRecord *run = input->baseline->runs->pdata[i];
         const BcCell other = bc_current_cell(input->policy, run);
 
-        if (bc_record_observes(run) && run->outcome == BC_OUTCOME_COMPLETE &&
+        if (run->purpose == input->attempts && run->outcome == BC_OUTCOME_COMPLETE &&
             likeness(&other, cell) >= best) {
             best = likeness(&other, cell);
             nearest = run;
