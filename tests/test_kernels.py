@@ -49,6 +49,10 @@ class Worker:
     def names(self, *flags, **options):
         return self("--benchmark_list_tests=true", *flags, **options).stdout.split()
 
+    def runnable(self):
+        is_cpu = self.path.name == "benchctl-cpu"
+        return [name for name in self.names() if not (is_cpu and name.startswith("transfer/"))]
+
 
 @pytest.fixture(params=["cpu", "vulkan"] + ["gpu"] * bool(GPU_WORKER))
 def worker(request, folder):
@@ -76,12 +80,12 @@ def timed(rows):
 @pytest.mark.parametrize("paths", [[], ["--portable"]], ids=["fastest", "portable"])
 def test_every_workload_is_right_at_odd_shapes(worker, paths):
     rows = worker.rows(f"--shape={ODD_SHAPES}", "--logical_shards", ONCE, *paths)
-    assert workloads(timed(rows)) == workloads(worker.names())
+    assert workloads(timed(rows)) == workloads(worker.runnable())
 
 
 @pytest.mark.slow
 def test_every_workload_is_right_at_its_own_shapes(worker):
-    assert timed(worker.rows("--logical_shards", ONCE)) == worker.names()
+    assert timed(worker.rows("--logical_shards", ONCE)) == worker.runnable()
 
 
 def test_the_validation_layer_has_nothing_to_say(vulkan):
@@ -102,7 +106,7 @@ def test_a_corrupted_answer_fails_and_earns_no_time(worker, where):
     flags = (f"--shape={SMALL_SHAPES}", "--logical_shards", f"--corrupt={where}")
     rows = worker.rows(*flags, status=1)
     failed = [name for name, row in rows.items() if "wrong answer" in row.get("error_message", "")]
-    assert workloads(failed) == workloads(worker.names())
+    assert workloads(failed) == workloads(worker.runnable())
     assert all(name.endswith("/curand") for name in timed(rows)), "only its statistics are judged"
 
 
@@ -140,6 +144,12 @@ def test_a_shape_that_does_not_fit_is_skipped_with_the_reason(worker):
     rows = worker.rows("--shape=4096Gi,100", "--benchmark_filter=triad", ONCE)
     assert re.match(r"needs \d+ MiB of device memory", rows["triad/f32/4096Gi"]["skip_message"])
     assert timed(rows) == ["triad/f32/100"]
+
+
+def test_what_a_back_end_cannot_do_is_skipped_with_the_reason(cpu):
+    rows = cpu.rows("--shape=100", "--benchmark_filter=transfer|peer")
+    assert "no memory but the host's" in rows["transfer/host-to-device/100"]["skip_message"]
+    assert "drives one device" in rows["peer/copy/100"]["skip_message"]
 
 
 def test_a_sweep_runs_each_launch_configuration(worker):

@@ -1,4 +1,4 @@
-#include "driver/backend.h"
+#include "cpu/cpu.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,8 +28,12 @@ static void cpu_capacity(BcDevice *device, size_t *total, size_t *single)
 
 static void *cpu_allocate(BcDevice *device, size_t bytes, BcPlace place)
 {
+    char *memory = bc_host_allocate(bytes + BC_CPU_SLACK);
+
     (void)device, (void)place;
-    return bc_host_allocate(bytes);
+    if (memory)
+        memset(memory + bytes, 0, BC_CPU_SLACK);
+    return memory;
 }
 
 static void cpu_free(BcDevice *device, void *memory)

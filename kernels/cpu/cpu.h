@@ -1,36 +1,74 @@
-/* What CPU kernels share. A job's threads are OpenMP threads; its blocks are pieces of the work. */
+/*
+ * What CPU kernels share. A job's threads are OpenMP threads; its blocks are pieces of the work.
+ *
+ * FAMILY.c lists the rows. Their kernels are in simd/, which is compiled once for each path.
+ */
 #pragma once
 
 #include <omp.h>
 
 #include "families.h"
 
-/* Compiles a function for each vector width; the loader picks the widest that the CPU has. */
-#if defined(__x86_64__) && !defined(__clang__)
-#define BC_EVERY_WIDTH __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+/* Zeroed bytes after every buffer, so that its end can be read and written as whole vectors. */
+enum { BC_CPU_SLACK = 1024 };
+
+/* The widest first. */
+#if defined(__x86_64__)
+#define BC_EACH_PATH(X, ...) X(avx512, __VA_ARGS__), X(avx2, __VA_ARGS__), X(portable, __VA_ARGS__)
+#elif defined(__aarch64__)
+#define BC_EACH_PATH(X, ...) X(neon, __VA_ARGS__), X(portable, __VA_ARGS__)
 #else
-#define BC_EVERY_WIDTH
+#define BC_EACH_PATH(X, ...) X(portable, __VA_ARGS__)
 #endif
 
-static inline int bc_cpu_threads(const BcJob *job)
+#define BC_NAME_OF(path, name) bc_##name##_##path
+#define BC_ROW_OF(which, name, ...)                                                                \
+    {                                                                                              \
+        .path = #which, .unsupported = bc_lacks_##which, .launch = bc_##name##_##which,            \
+        __VA_ARGS__                                                                                \
+    }
+
+/* A row for each path of the kernel @name. */
+#define BC_ROWS(name, ...) BC_EACH_PATH(BC_ROW_OF, name, __VA_ARGS__)
+
+typedef const char *BcRefusal(const BcJob *job);
+BcRefusal BC_EACH_PATH(BC_NAME_OF, lacks);
+
+typedef void BcLaunch(const BcJob *job);
+#define BC_KERNEL(name) BcLaunch BC_EACH_PATH(BC_NAME_OF, name)
+
+BC_KERNEL(map);
+BC_KERNEL(sum);
+BC_KERNEL(transpose);
+BC_KERNEL(philox);
+BC_KERNEL(bitpack);
+BC_KERNEL(dict);
+BC_KERNEL(runend);
+BC_KERNEL(alp);
+BC_KERNEL(datetime);
+BC_KERNEL(chain);
+BC_KERNEL(gemm);
+BC_KERNEL(knn);
+BC_KERNEL(knn_sharded);
+BC_KERNEL(lora_fused);
+BC_KERNEL(lora_unfused);
+
+extern const BcSweep bc_any_blocks;
+
+int bc_cpu_threads(const BcJob *job);
+
+/* Shares @count items among the threads. Every piece starts at a multiple of the grain. */
+enum { BC_GRAIN = 64 };
+typedef void BcPiece(const BcJob *job, size_t start, size_t end);
+void bc_cpu_share(const BcJob *job, size_t count, BcPiece *piece);
+
+/* Whether the problem is so large that its output should be written past the caches. */
+static inline bool bc_cpu_streams(const BcJob *job)
 {
-    return job->threads ? (int)job->threads : omp_get_max_threads();
+    return job->problem->bytes >= 32 << 20;
 }
 
-static inline size_t bc_cpu_blocks(const BcJob *job)
+static inline size_t bc_least(size_t a, size_t b)
 {
-    return job->blocks ? job->blocks : (size_t)bc_cpu_threads(job);
-}
-
-/* Where piece @block of @count items starts. Pieces of floats never share a cache line. */
-static inline size_t bc_cpu_block_start(const BcJob *job, size_t block, size_t count)
-{
-    const size_t start = bc_div_up(count, 16) * block / bc_cpu_blocks(job) * 16;
-
-    return start < count ? start : count;
-}
-
-static inline const char *bc_cpu_too_many_threads(const BcJob *job)
-{
-    return job->threads > job->device->units ? "more threads than cores" : NULL;
+    return a < b ? a : b;
 }

@@ -1,0 +1,31 @@
+#include "cpu/dense.h"
+
+static const char *prepare(BcJob *job)
+{
+    const size_t *dim = job->problem->dim;
+    const size_t sets = (size_t)bc_cpu_threads(job) * (job->problem->workload->two_devices ? 2 : 1);
+    const char *error = bc_add_workspaces(job);
+
+    if (!error)
+        error = bc_job_add_scratch(job, sets * dim[0] * dim[3] * sizeof(BcNeighbour), BC_ON_DEVICE);
+    if (!error)
+        error = bc_job_add_scratch(job, sets * bc_round_up(dim[0], BC_WIDEST) * sizeof(float),
+                                   BC_ON_DEVICE);
+    return error;
+}
+
+#define SEARCH(name) BC_ROWS(knn, .workload = (name), .prepare = prepare)
+#define SHARDED(path, name)                                                                        \
+    BC_ROW_OF(path, knn_sharded, .workload = (name), .prepare = prepare,                           \
+              .launch_alone = bc_knn_##path)
+
+const BcKernel bc_knn_kernels[] = {
+    SEARCH("knn/l2/f32"),
+    SEARCH("knn/l2/f16"),
+    SEARCH("knn/cosine/f32"),
+    SEARCH("knn/cosine/f16"),
+    SEARCH("knn/inner_product/f32"),
+    SEARCH("knn/inner_product/f16"),
+    BC_EACH_PATH(SHARDED, "knn/sharded/f32"),
+    { 0 },
+};
