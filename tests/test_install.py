@@ -74,3 +74,5 @@ def test_aarch64_runs_under_qemu(project):
     project.call(*qemu, tree / "bin/benchctl", "run", "--backend=cpu", "--filter=triad")
     results = project.json("show")["results"]
     assert results and all(row["status"] == "ok" and row["value"] > 0 for row in results)
+    shapes = "--shape=4099,131x17,67x35x19,9x131x19x5"
+    assert '"neon"' in project.call(worker, shapes, "--benchmark_min_time=1x").stdout

@@ -5,6 +5,7 @@ import os
 import pathlib
 import platform
 import re
+import shutil
 import statistics
 
 import pytest
@@ -17,6 +18,8 @@ ONCE = "--benchmark_min_time=1x"
 
 # For each number of dimensions: the least shape, and ones that no tile or vector divides.
 ODD_SHAPES = "1,7,4099,1x1,131x17,1029x32,1x1x1,67x35x19,1x1x1x1,9x131x19x5"
+# These span several tiles and blocks each way. In one dimension, cosines tie.
+AWKWARD_SHAPES = "1200007,4099x77,401x523x267,37x2051x1x9,275x777x531x33"
 SMALL_SHAPES = "1029,131x17,19x21x8,5x67x16x3"
 
 
@@ -81,6 +84,23 @@ def timed(rows):
 def test_every_workload_is_right_at_odd_shapes(worker, paths):
     rows = worker.rows(f"--shape={ODD_SHAPES}", "--logical_shards", ONCE, *paths)
     assert workloads(timed(rows)) == workloads(worker.runnable())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("paths", [[], ["--portable"]], ids=["fastest", "portable"])
+def test_every_workload_is_right_across_tiles(worker, paths):
+    rows = worker.rows(f"--shape={AWKWARD_SHAPES}", "--logical_shards", ONCE, *paths)
+    assert workloads(timed(rows)) == workloads(worker.runnable())
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the worker is not for x86-64")
+@pytest.mark.skipif(not shutil.which("qemu-x86_64"), reason="needs qemu-user")
+@pytest.mark.parametrize("model, path", [("Haswell", "avx2"), ("Nehalem", "portable")])
+def test_an_older_cpu_takes_the_path_that_it_can_run(cpu, model, path):
+    flags = (f"--shape={ODD_SHAPES}", "--logical_shards", ONCE)
+    done = cpu.folder.call("qemu-x86_64", "-cpu", model, cpu.path, *flags)
+    assert {row.get("label", path) for row in json.loads(done.stdout)["benchmarks"]} == {path}
 
 
 @pytest.mark.slow

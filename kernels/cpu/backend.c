@@ -46,7 +46,7 @@ static void cpu_free(BcDevice *device, void *memory)
 static const char *cpu_set(BcDevice *device, void *memory, unsigned char byte, size_t bytes)
 {
     (void)device;
-#pragma omp parallel for
+#pragma omp parallel for if (bytes > CHUNK)
     for (size_t at = 0; at < bytes; at += CHUNK)
         memset((char *)memory + at, byte, bytes - at < CHUNK ? bytes - at : CHUNK);
     return NULL;
@@ -55,7 +55,7 @@ static const char *cpu_set(BcDevice *device, void *memory, unsigned char byte, s
 static const char *cpu_upload(BcDevice *device, void *memory, const void *from, size_t bytes)
 {
     (void)device;
-#pragma omp parallel for
+#pragma omp parallel for if (bytes > CHUNK)
     for (size_t at = 0; at < bytes; at += CHUNK)
         memcpy((char *)memory + at, (const char *)from + at,
                bytes - at < CHUNK ? bytes - at : CHUNK);

@@ -36,7 +36,11 @@ const char *bc_lacks_neon(const BcJob *job)
 
 int bc_cpu_threads(const BcJob *job)
 {
-    return job->threads ? (int)job->threads : omp_get_max_threads();
+    const bool is_brief = job->problem->bytes < 4 << 20 && job->problem->flops < 32e6;
+
+    if (job->threads)
+        return (int)job->threads;
+    return is_brief ? 1 : omp_get_max_threads();
 }
 
 void bc_cpu_share(const BcJob *job, size_t count, BcPiece *piece)

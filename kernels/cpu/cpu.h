@@ -55,6 +55,10 @@ BC_KERNEL(lora_unfused);
 
 extern const BcSweep bc_any_blocks;
 
+/*
+ * All of them, but one for work that takes microseconds. Threads wait for each other at the end of
+ * a launch, and on a shared machine such a wait can last a whole time slice.
+ */
 int bc_cpu_threads(const BcJob *job);
 
 /* Shares @count items among the threads. Every piece starts at a multiple of the grain. */

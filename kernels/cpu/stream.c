@@ -5,7 +5,7 @@ static void launch_plain_reduction(const BcJob *job)
     const float *values = job->buffer[0];
     float sum = 0;
 
-#pragma omp parallel for reduction(+ : sum)
+#pragma omp parallel for num_threads(bc_cpu_threads(job)) reduction(+ : sum)
     for (size_t i = 0; i < job->problem->dim[0]; i++)
         sum += values[i];
     *(float *)job->buffer[1] = sum;
@@ -15,7 +15,7 @@ static void launch_nothing(const BcJob *job)
 {
     uint32_t *out = job->buffer[0];
 
-#pragma omp parallel for
+#pragma omp parallel for num_threads(bc_cpu_threads(job))
     for (size_t i = 0; i < job->problem->dim[0]; i++)
         out[i] = (uint32_t)i;
 }

@@ -122,7 +122,7 @@ static void search(const BcJob *job, size_t shards)
     const BcView points = bc_view(job, BC_KNN_POINTS);
     const size_t each = bc_div_up(points.rows, shards);
 
-#pragma omp parallel for
+#pragma omp parallel for num_threads(threads)
     for (size_t set = 0; set < sets; set++)
         clear(job, set);
     for (size_t i = 0; i < shards; i++) {
@@ -131,7 +131,7 @@ static void search(const BcJob *job, size_t shards)
 
         bc_multiply(job, shard.points, bc_view(job, BC_KNN_QUERIES), consider, &shard);
     }
-#pragma omp parallel for
+#pragma omp parallel for num_threads(threads)
     for (size_t query = 0; query < job->problem->dim[0]; query++)
         answer(job, sets, query);
 }

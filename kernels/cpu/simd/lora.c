@@ -251,12 +251,12 @@ static void run_thread(const BcJob *job, bool fused)
 
 void BC_HERE(lora_fused)(const BcJob *job)
 {
-#pragma omp parallel
+#pragma omp parallel num_threads(bc_cpu_threads(job))
     run_thread(job, true);
 }
 
 void BC_HERE(lora_unfused)(const BcJob *job)
 {
-#pragma omp parallel
+#pragma omp parallel num_threads(bc_cpu_threads(job))
     run_thread(job, false);
 }

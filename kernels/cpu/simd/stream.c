@@ -3,7 +3,7 @@
 #include "cpu/simd/vector.h"
 
 /* Independent sums, enough to hide the latency of adding. */
-enum { SUMS = 8 };
+enum { SUMS = 8, LINE = 16 };
 
 static void map(const BcJob *job, size_t start, size_t end)
 {
@@ -27,11 +27,12 @@ void BC_HERE(map)(const BcJob *job)
 static void add_up(const BcJob *job, size_t start, size_t end)
 {
     const float *values = job->buffer[0];
-    const size_t strand = (end - start) / SUMS / LANES * LANES;
+    const size_t lines = (end - start) / SUMS / LINE;
+    const size_t strand = (lines % 2 || !lines ? lines : lines - 1) * LINE;
     float *total = job->buffer[1];
     Floats sums[SUMS] = { 0 };
 
-    /* Each sum has a stretch of its own, so that several are fetched at once. */
+    /* Several stretches are fetched at once. An odd length keeps them in different cache sets. */
     for (size_t i = start; i < start + strand; i += LANES)
         for (size_t j = 0; j < SUMS; j++)
             sums[j] += load(values + i + j * strand);
