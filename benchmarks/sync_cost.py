@@ -109,29 +109,23 @@ def traffic(team: Team, job: Project) -> int:
     return team.server.bytes + sum(sizes)
 
 
-def measure(folder: pathlib.Path, s3: str, commits: int, options: argparse.Namespace) -> None:
-    project = Project(folder / "project")
-    grow(project, commits, options)
-    with GitServer(folder / "server") as server:
-        for name, remote in (
-            ("folder", FolderRemote(folder / "remote")),
-            ("git", GitRemote(server)),
-            ("s3", S3Remote(s3, f"age-{commits}")),
-        ):
-            team = Team(project, server, remote)
-            project.benchctl("sync", timeout=None)
-            repeats = range(options.repeats)
-            gate = [
-                seconds(fetch_and_gate, imported(fresh_job(team, options), options))
-                for _ in repeats
-            ]
-            step = [seconds(whole_step, fresh_job(team, options)) for _ in repeats]
-            size = traffic(team, imported(fresh_job(team, options), options))
-            print(
-                f"{name:7}{commits:8}{statistics.median(gate):14.2f} s{size / 1000:9.0f} kB"
-                f"{statistics.median(step):8.2f} s",
-                flush=True,
-            )
+def measure(kind: str, teams: dict[int, Team], options: argparse.Namespace) -> None:
+    """The ages take turns, so that a change in the machine's load falls on each alike."""
+    gate: dict[int, list[float]] = {age: [] for age in teams}
+    step: dict[int, list[float]] = {age: [] for age in teams}
+    for team in teams.values():
+        team.project.benchctl("sync", timeout=None)
+    for _ in range(options.repeats):
+        for age, team in teams.items():
+            gate[age].append(seconds(fetch_and_gate, imported(fresh_job(team, options), options)))
+            step[age].append(seconds(whole_step, fresh_job(team, options)))
+    for age, team in teams.items():
+        size = traffic(team, imported(fresh_job(team, options), options))
+        print(
+            f"{kind:7}{age:8}{statistics.median(gate[age]):14.2f} s{size / 1000:9.0f} kB"
+            f"{statistics.median(step[age]):8.2f} s",
+            flush=True,
+        )
 
 
 def this_testbed(folder: pathlib.Path) -> str:
@@ -151,11 +145,23 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
     random.seed(1)
-    with tempfile.TemporaryDirectory() as name, minio_server(pathlib.Path(name)) as s3:
-        options.testbed = this_testbed(pathlib.Path(name, "probe"))
+    with contextlib.ExitStack() as stack:
+        root = pathlib.Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        s3 = stack.enter_context(minio_server(root))
+        options.testbed = this_testbed(root / "probe")
+        projects = {age: Project(root / f"{age}/project") for age in options.commits}
+        servers = {age: stack.enter_context(GitServer(root / f"{age}/server")) for age in projects}
+        for age, project in projects.items():
+            grow(project, age, options)
+        remotes = {
+            "folder": lambda age: FolderRemote(root / f"{age}/remote"),
+            "git": lambda age: GitRemote(servers[age]),
+            "s3": lambda age: S3Remote(s3, f"age-{age}"),
+        }
         print("remote  commits  fetch and gate       bytes        ci")
-        for commits in options.commits:
-            measure(pathlib.Path(name, str(commits)), s3, commits, options)
+        for kind, remote in remotes.items():
+            teams = {age: Team(projects[age], servers[age], remote(age)) for age in projects}
+            measure(kind, teams, options)
 
 
 if __name__ == "__main__":
