@@ -102,7 +102,7 @@ const BcFormatReader bc_catch2_xml = { "catch2",
                                        .signature = "<Catch(?:2TestRun)? name=", .read = read_xml };
 
 #define HEADER "^[ \\t]*+benchmark name ++samples ++iterations ++"
-#define TIME "([0-9.e+]++) ([num]?s|m)"
+#define TIME "([0-9.e+-]++) ([num]?s|m)"
 
 typedef struct {
     BcInput *input;
@@ -164,7 +164,7 @@ static void read_console(BcInput *input)
 {
     g_autoptr(GRegex) header = bc_regex(HEADER);
     g_autoptr(GRegex) row = bc_regex("^(.*?)(?:(?<=\\s)(\\d++) ++\\d++ ++" TIME "$|(?<!\\S)" TIME
-                                     "(?: ++[0-9.e+]++ \\w++){2}$|(Benchmark failed .*))");
+                                     "(?: ++[0-9.e+-]++ \\w++){2}$|(Benchmark failed .*))");
     g_autoptr(GString) scope = g_string_new(NULL), name = g_string_new(NULL);
     g_autoptr(GString) block = g_string_new(NULL), last_block = g_string_new(NULL);
     Console console = { .input = input, .scope = scope, .name = name };

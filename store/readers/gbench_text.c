@@ -126,7 +126,7 @@ static void read_counters(BcInput *input, const BcGbenchRow *row, char *text,
 }
 
 #define CONSOLE_HEADER "^[ \\t]*Benchmark +Time +CPU +Iterations"
-#define TIME "([0-9.e+]++|-?nan|inf) ++"
+#define TIME "([0-9.e+-]++|-?nan|inf) ++"
 
 static void read_console_row(BcInput *input, char **parts, const GPtrArray *titles)
 {
