@@ -1,2 +1,3 @@
 benchctl_module(report USES store)
+target_compile_definitions(report PRIVATE _GNU_SOURCE)
 include(dashboard/Site.cmake)

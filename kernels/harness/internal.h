@@ -8,7 +8,7 @@
 
 typedef struct {
     const char *program, *out;
-    bool list, console, out_console;
+    bool list, glance, console, out_console;
     regex_t filter;
     bool filter_excludes;
     double min_seconds;
@@ -36,6 +36,7 @@ typedef struct {
     BcDevice device;
     BcSensors sensors;
     BcOptions options;
+    double last_busy; /* when the last glance ended */
 } BcMeter;
 
 typedef struct {

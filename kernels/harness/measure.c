@@ -9,6 +9,7 @@ enum { MAX_LAUNCHES = 1024, FEWEST_SAMPLES = 3, TRUSTED_SAMPLES = 10, ENOUGH_SAM
 
 static const double batch_seconds = 1e-3; /* dwarfs the cost of reading a device's clock */
 static const double warm_up_seconds = 0.01;
+static const double glance_seconds = 0.002;
 static const double patience_seconds = 0.09; /* beyond the minimum, for a noisy benchmark */
 static const double precision = 1e-3;        /* standard error of the median, as a share of it */
 static const double energy_seconds = 1;      /* the counters move about ten times a second */
@@ -48,9 +49,9 @@ static double summarise(BcTiming *timing)
     return 1.253 * sigma / sqrt((double)count) / timing->median;
 }
 
-/* Doubles the launches in a sample until they fill @wanted seconds, and runs until warm. */
+/* Doubles the launches in a sample until they fill @wanted seconds, and runs for @warm. */
 static const char *warm_up(BcDevice *device, const BcBenchmark *benchmark, double wanted,
-                           unsigned *launches)
+                           double warm, unsigned *launches)
 {
     const double start = bc_now();
 
@@ -62,7 +63,7 @@ static const char *warm_up(BcDevice *device, const BcBenchmark *benchmark, doubl
             return error;
         if (!benchmark->cold && seconds < wanted && *launches < MAX_LAUNCHES)
             *launches *= 2;
-        else if (bc_now() - start >= warm_up_seconds)
+        else if (bc_now() - start >= warm)
             return NULL;
     }
 }
@@ -101,7 +102,8 @@ static bool has_enough(const BcOptions *options, BcTiming *timing, double second
 
 static const char *sample(BcMeter *meter, const BcBenchmark *benchmark, BcTiming *timing)
 {
-    const char *error = warm_up(&meter->device, benchmark, batch_seconds, &timing->launches);
+    const char *error =
+        warm_up(&meter->device, benchmark, batch_seconds, warm_up_seconds, &timing->launches);
     const double start = bc_now();
 
     while (!error && !has_enough(&meter->options, timing, bc_now() - start))
@@ -120,7 +122,7 @@ static const char *measure_energy(BcMeter *meter, BcBenchmark benchmark, BcTimin
     if (!bc_sensors_energy(&meter->sensors, &before))
         return NULL;
     benchmark.cold = false;
-    const char *error = warm_up(&meter->device, &benchmark, 0.02, &launches);
+    const char *error = warm_up(&meter->device, &benchmark, 0.02, warm_up_seconds, &launches);
 
     bc_sensors_energy(&meter->sensors, &before);
     for (const double end = bc_now() + meter->options.min_seconds; !error && bc_now() < end;) {
@@ -156,8 +158,29 @@ static const char *verify(BcDevice *device, const BcBenchmark *benchmark)
     return error || !benchmark->check ? error : benchmark->check(benchmark->data);
 }
 
+/* For ranking a sweep, where checks and warming up would take most of the time. */
+static const char *glance(BcMeter *meter, const BcBenchmark *benchmark, BcTiming *timing)
+{
+    const double warm = bc_now() - meter->last_busy > warm_up_seconds ? warm_up_seconds : 0;
+    double first = 0;
+    const char *error = meter->device.time(&meter->device, benchmark, 1, &first);
+
+    if (!error)
+        error = warm_up(&meter->device, benchmark, batch_seconds / 2, warm, &timing->launches);
+    for (const double end = bc_now() + glance_seconds;
+         !error && (timing->count < FEWEST_SAMPLES || bc_now() < end);)
+        error = add_sample(meter, benchmark, timing);
+    if (!error)
+        summarise(timing);
+    meter->last_busy = bc_now();
+    return error;
+}
+
 const char *bc_measure(BcMeter *meter, const BcBenchmark *benchmark, BcTiming *timing)
 {
+    if (meter->options.glance)
+        return glance(meter, benchmark, timing);
+
     const char *error = verify(&meter->device, benchmark);
 
     if (!error)

@@ -116,6 +116,7 @@ bool bc_options_read(BcOptions *options, int argc, char **argv, const BcFlag *fl
 {
     const char *list = NULL, *filter = "", *min_time = NULL, *repetitions = "1", *help = NULL;
     const char *format = isatty(STDOUT_FILENO) ? "console" : "json", *out_format = "json";
+    const char *glance = NULL;
     BcFlag all[MAX_FLAGS + 1] = {
         { "benchmark_filter", "REGEX", "Run the matching names; a leading - runs the others",
           &filter, NULL },
@@ -135,6 +136,8 @@ bool bc_options_read(BcOptions *options, int argc, char **argv, const BcFlag *fl
     for (; all[count].name; count++)
         read_variable(&all[count]);
     all[count++] = (BcFlag){ "benchmark_list_tests", NULL, "Print the names", &list, NULL };
+    all[count++] =
+        (BcFlag){ "glance", NULL, "Take a rough time, and check no answer", &glance, NULL };
     all[count++] = (BcFlag){ "help", NULL, "Print this help", &help, NULL };
     while (flags && flags->name && count < MAX_FLAGS)
         all[count++] = *flags++;
@@ -146,6 +149,7 @@ bool bc_options_read(BcOptions *options, int argc, char **argv, const BcFlag *fl
         exit(0);
     }
     options->list = list;
+    options->glance = glance;
     options->console = !strcmp(format, "console");
     options->out_console = !strcmp(out_format, "console");
     options->repetitions = (unsigned)strtod(repetitions, NULL);

@@ -16,6 +16,7 @@ static const BcHarness harnesses[] = {
         .name = "google-benchmark",
         .marks = { { "benchmark_list_tests", "benchmark_out_format" },
                    { "libbenchmark", "_ZN9benchmark" } },
+        .glance = "--benchmark_min_time=0.01 --benchmark_repetitions=1",
         .output = "--benchmark_out={file} --benchmark_out_format=json",
         .own_output = "--benchmark_out=(.*)",
         .list = "--benchmark_list_tests=true",

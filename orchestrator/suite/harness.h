@@ -14,6 +14,7 @@ typedef struct {
 
     const char *always;     /* arguments for every call */
     const char *own_always; /* finds what makes them needless in the command's arguments */
+    const char *glance;     /* arguments for a quick, rough value */
     const char *output;     /* arguments that write results to {file} */
     const char *variable;   /* or the variable that names a folder for them */
     const char *own_output; /* finds where the command's own arguments write results */

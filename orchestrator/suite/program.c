@@ -34,10 +34,16 @@ static BcFinished *start(const Call *call, const char *template, const char *fil
                          BcProcess settings, GError **error)
 {
     const BcBench *bench = call->measuring->bench;
+    const BcSelection *selection = call->measuring->selection;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
     if (call->program->lead)
         g_strv_builder_addv(words, (const char **)call->program->lead);
+    if (selection->sweep && bench->spec->bundled)
+        g_strv_builder_add(words, "--sweep");
+    if (selection->glance)
+        bc_words_add(words, bench->spec->bundled ? "--glance" : call->program->harness.glance, NULL,
+                     NULL);
     bc_words_add(words, template, file ? "{file}" : NULL, file);
     if (more)
         g_strv_builder_addv(words, (const char **)more);
@@ -167,7 +173,7 @@ static bool learn_benchmarks(Call *call, bool *failed, GError **error)
 {
     const BcMeasuring *measuring = call->measuring;
     BcProgram *program = call->program;
-    bool needed = bc_sieve_narrows(call->sieve);
+    bool needed = bc_sieve_narrows(call->sieve) || measuring->selection->listing;
     bool for_progress =
         !measuring->selection->quiet && (measuring->bench->spec->bundled || isatty(STDERR_FILENO));
 
@@ -284,6 +290,19 @@ static GPtrArray *plan_calls(Call *call)
                                    : g_ptr_array_new();
 }
 
+static void add_to_listing(const Call *call, GPtrArray *listing)
+{
+    const char *program = call->program->name;
+
+    for (guint i = 0; i < MAX(call->expected->len, 1); i++) {
+        g_autofree char *name =
+            g_strconcat(program, *program ? "/" : "",
+                        call->expected->len ? call->expected->pdata[i] : "", NULL);
+
+        g_ptr_array_add(listing, (gpointer)g_intern_string(name));
+    }
+}
+
 bool bc_program_measure(BcMeasuring *measuring, guint position, GError **error)
 {
     const BcBench *bench = measuring->bench;
@@ -306,6 +325,10 @@ bool bc_program_measure(BcMeasuring *measuring, guint position, GError **error)
     g_autofree char *title =
         g_strconcat(bench->title, *program->name ? ": " : "", program->name, NULL);
 
+    if (calls->len > 0 && measuring->selection->listing) {
+        add_to_listing(&call, measuring->selection->listing);
+        return true;
+    }
     if (calls->len > 0 && !measuring->selection->quiet && !bc_process_interruption()) {
         bc_say("Measuring %s", title);
         call.progress = bc_progress_new("  running", call.expected->len);

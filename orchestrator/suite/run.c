@@ -271,6 +271,8 @@ static bool run_cell(Runner *runner, const BcCellSpec *cell, GError **error)
         return false;
     g_ptr_array_add(run->owners, benches);
     g_ptr_array_extend(run->benches, benches, NULL, NULL);
+    if (options->only_prepares)
+        return true;
     if (!keep_signals(runner, benches->pdata[0], error))
         return false;
     for (guint i = 0; i < benches->len && !bc_process_interruption(); i++) {

@@ -14,6 +14,7 @@ typedef struct {
     /* Not options. */
     BcFileOptions command;    /* how to name and read the results of app->program */
     bool dry_run;             /* show what was read, and store nothing */
+    bool only_prepares;       /* find the subject and the benches, and build and run nothing */
     bool part;                /* other jobs may hold the benchmarks that --filter is after */
     bool pull_request;        /* apply each cell's `paths` and `pull_request` */
     GPtrArray *changed_paths; /* of the pull request; NULL when unknown, which runs every cell */

@@ -12,6 +12,7 @@ struct BcSieve {
     Filter filters[3];
     guint n_filters;
     GHashTable *names; /* wanted, without the prefix; NULL for all */
+    bool as_listed;
     guint shard, shards, offset;
     GHashTable *listed, *chosen; /* NULL without a list */
 };
@@ -39,7 +40,7 @@ static const char *subset(const BcSelection *selection, const BcCellSpec *cell)
 
 const char *bc_selection_describe(const BcSelection *selection, const BcCellSpec *cell)
 {
-    if (selection->names)
+    if (selection->names || selection->listing)
         return bc_intern("chosen by name");
     return bc_intern(selection->filter) ? bc_intern(selection->filter) : subset(selection, cell);
 }
@@ -51,6 +52,7 @@ BcSieve *bc_sieve_new(const BcSelection *selection, const BcCellSpec *cell, guin
     BcSieve *sieve = g_new0(BcSieve, 1);
 
     sieve->prefix = g_strconcat(program, *program ? "/" : "", NULL);
+    sieve->as_listed = selection->as_listed;
     sieve->shards = MAX(selection->shards, 1);
     sieve->shard = MAX(selection->shard, 1) - 1;
     sieve->offset = cell->index + position;
@@ -154,7 +156,8 @@ const char *bc_sieve_name(const BcSieve *sieve, const char *benchmark)
                                       !g_hash_table_contains(sieve->listed, benchmark)
                                 : passes_filters(sieve, benchmark);
 
-    if (!wanted || (sieve->names && !g_hash_table_contains(sieve->names, benchmark)))
+    if (!wanted ||
+        (sieve->names && !sieve->as_listed && !g_hash_table_contains(sieve->names, benchmark)))
         return NULL;
 
     g_autofree char *name = g_strconcat(sieve->prefix, benchmark, NULL);

@@ -12,6 +12,12 @@ typedef struct {
     bool quiet;          /* no progress */
     bool preview;        /* print each value as it was read */
     bool card_held;      /* by the caller, through this bench or another on the same card */
+
+    /* For tuning. A program that cannot list is listed as the start of its results' names. */
+    GPtrArray *listing; /* measure nothing, and add the chosen benchmarks' names here, interned */
+    bool as_listed;     /* `names` come from such a listing, and stand for all their results */
+    bool sweep;         /* the bundled kernels' launch configurations */
+    bool glance;        /* a rough value will do, where the harness can be hurried */
 } BcSelection;
 
 bool bc_check_filter(const char *filter, GError **error);

@@ -45,8 +45,12 @@ tune:
   timeout: 12h
   script:
     - eval "$BENCHCTL_SETUP"
-    - benchctl tune tuning --cell "*target=$TARGET"
-  artifacts: null
+    - benchctl tune tuning --cell "*target=$TARGET" --output "tuned/$TARGET"
+  # A job that was cut short goes on where it stopped when it is retried.
+  cache: {key: tune-$TARGET, paths: [.benchctl], when: always}
+  artifacts:
+    paths: [tuned]
+    reports: null
 
 # One note for the jobs that were started. Without a token, their JUnit reports still show.
 benchmark gate:

@@ -1,0 +1,19 @@
+/* The measuring half of `tune`: a sweep of every configuration, then rounds between the best. */
+#pragma once
+
+#include "orchestrator/suite/run.h"
+#include "report/analysis/tuning.h"
+
+typedef struct {
+    BcRunOptions run;
+    char **over;
+    char *metric;
+    gboolean exhaustive, restart;
+} BcTuneOptions;
+
+/*
+ * Stores each run and adds it to @tuning. Sets @broken if something required failed. After an
+ * interruption it returns early: see bc_process_interruption.
+ */
+bool bc_tune(BcApp *app, const BcTuneOptions *options, BcTuning *tuning, bool *broken,
+             GError **error);
