@@ -201,7 +201,7 @@ const BcCommand bc_command_tune = {
     .description = "Sweeps the bundled kernels, a suite's matrix, or benchmarks with names like "
                    "gemm_t256_b1024, and measures the best again. Given result files, it only "
                    "chooses. It writes each device's winners as JSON and as a C header, with a "
-                   "plot. It exits 3 when a configuration failed; the winners are still written.",
+                   "plot. It exits 3 when a run broke or a benchmark has no winner.",
     .examples = "benchctl tune --filter triad --output tuned\n"
                 "benchctl tune kernels --over threads --over unroll\n"
                 "benchctl tune sweep.json",
