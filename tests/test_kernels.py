@@ -19,7 +19,7 @@ ONCE = "--benchmark_min_time=1x"
 # For each number of dimensions: the least shape, and ones that no tile or vector divides.
 ODD_SHAPES = "1,7,4099,1x1,131x17,1029x32,1x1x1,67x35x19,1x1x1x1,9x131x19x5"
 # These span several tiles and blocks each way. In one dimension, cosines tie.
-AWKWARD_SHAPES = "1200007,4099x77,401x523x267,37x2051x1x9,275x777x531x33"
+AWKWARD_SHAPES = "1200007,4099x77,9001x13,401x523x267,37x2051x1x9,275x777x531x33"
 SMALL_SHAPES = "1029,131x17,19x21x8,5x67x16x3"
 
 
