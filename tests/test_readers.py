@@ -355,6 +355,11 @@ def test_a_file_past_the_size_limit_is_not_read(project):
     assert "limit of 256 MiB" in project.benchctl("import", "../huge", status=2).stderr
 
 
+def test_a_json_row_past_its_limit_is_refused(project):
+    row = gbench({"name": "a", "real_time": 77}).replace("77", " " * 2**26 + "1")
+    assert "input:6: a JSON value is larger than the limit of 64 MiB" in refusal(project, row)
+
+
 def test_a_cut_file_keeps_exactly_its_whole_rows(project):
     text = gbench(*times(a=1.25, b=2.25, c=3.25))
     ends = [at for at in range(text.index("["), len(text) - 1) if text[at] == "}"]

@@ -99,6 +99,12 @@ static void mend(char *at)
     }
 }
 
+/* cJSON stops at the start of the string that the limit cuts. */
+static bool fills_limit(const char *start, const char *end)
+{
+    return (size_t)(end - start) + BC_MAX_NAME_BYTES >= BC_MAX_JSON_ROW_BYTES;
+}
+
 cJSON *bc_document_value(BcInput *input)
 {
     if (stopped(input))
@@ -106,16 +112,19 @@ cJSON *bc_document_value(BcInput *input)
 
     char *start = skip_space(input->next);
     const char *end = start;
-    size_t size = (size_t)(input->end - start) + 1;
+    size_t size = MIN((size_t)(input->end - start) + 1, BC_MAX_JSON_ROW_BYTES);
     cJSON *value = cJSON_ParseWithLengthOpts(start, size, &end, false);
 
-    if (!value && (!input->mended || start < input->mended)) {
+    if (!value && !fills_limit(start, end) && (!input->mended || start < input->mended)) {
         mend(start);
         input->mended = start;
         value = cJSON_ParseWithLengthOpts(start, size, &end, false);
     }
     input->at = start;
     input->next += end - input->next;
+    if (!value && fills_limit(start, end))
+        bc_input_fail(input, "a JSON value is larger than the limit of %zu MiB; keep fewer samples",
+                      BC_MAX_JSON_ROW_BYTES / BC_MIB);
     if (!value)
         stop_at(input, end);
     return value;
