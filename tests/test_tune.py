@@ -9,7 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 from project import BUILD
-from suites import STANDINS, configure, gbench, start, wait_until, without_gpus  # noqa: F401
+from suites import gbench, without_gpus  # noqa: F401
+from suites import STANDINS, configure, script, start, wait_until
 
 BEST = "rng_t256_b1024"
 WINNER = {"t": "256", "b": "1024"}
@@ -96,6 +97,12 @@ def test_a_failure_never_wins_and_costs_no_other_its_place(project, fates):
         assert len(contest["configurations"]) == 20
 
 
+@pytest.mark.slow
+def test_a_hang_never_wins(project):
+    plan(project, {"rng_t128_b4096": [1, "hang"]}, timeout="5s")
+    assert winner(project, status=3) == WINNER
+
+
 def test_expected_failures_break_nothing(project):
     plan(project, {"rng_t128_b4096": ["refused"]}, expected_skips="_t128_b4096")
     assert winner(project) == WINNER
@@ -166,6 +173,15 @@ def test_tuning_runs_sway_no_verdict(project):
     assert project.json("gate") == verdict
 
 
+def test_winners_travel_by_sync(project):
+    plan(project)
+    contests = tuned(project)
+    (project.path.parent / "remote").mkdir()
+    project.benchctl("sync", "../remote")
+    project.benchctl("sync", "../remote", "--db", "../other.db")
+    assert tuned(project, "--stored", "--db", "../other.db") == contests
+
+
 def test_a_matrix_that_shares_a_build_folder(project):
     """The fastest cell prints its time and then fails its own check."""
     suite = {
@@ -194,6 +210,17 @@ def test_a_command_that_cannot_list(project):
         ("a_t2_b1", 2),
         ("b_t1_b1", 2),
     ]
+
+
+def test_a_program_that_lists_only_families(project):
+    body = """[ $# = 0 ] && set scan sort
+    [ $1 = --list ] && exec printf 'scan\\nsort\\n'
+    echo benchmark,value,unit
+    for name; do printf "$name/warps=%s,%s,ms\\n" 1 3 2 1 4 2; done"""
+    script(project, "bench", body)
+    configure(project, cub={"run": "./bench", "list": "--list", "select": "{name}"})
+    contests = tuned(project, "--over", "warps")
+    assert [c["winner"]["benchmark"] for c in contests] == ["scan/warps=2", "sort/warps=2"]
 
 
 def test_google_benchmark_itself(project, gbench):  # noqa: F811
@@ -251,6 +278,7 @@ def test_mistakes_are_named(project):
     assert winner(project, file, "--better", "higher") == {"t": "2"}
     assert "--metric" in refusal(file, "--better", "higher", "--metric", "pears")
     assert "absent.json" in refusal("absent.json")
+    assert "as an argument" in refusal("--suite", "kernels")
     assert "no shards" in refusal("--shard", "1/2")
     assert "sweep.csv/out" in refusal("--output", "sweep.csv/out")
 

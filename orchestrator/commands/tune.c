@@ -65,47 +65,62 @@ static GPtrArray *read_stored(BcApp *app, char **suites, GError **error)
     return records;
 }
 
-static void add_filtered(BcTuning *tuning, BcRecord *record, const char *filter)
+static void add_filtered(BcTuning *tuning, const BcRecord *record, const char *filter)
 {
     const BcCellSpec anything = { 0 };
     g_autoptr(BcSieve) sieve = bc_sieve_new(&(BcSelection){ .filter = filter }, &anything, 0);
+    g_autoptr(GHashTable) wanted = g_hash_table_new(NULL, NULL);
 
-    for (guint i = record->results->len; i-- > 0;) {
-        BcResult *result = record->results->pdata[i];
+    for (guint i = 0; i < record->results->len; i++) {
+        const BcResult *result = record->results->pdata[i];
 
-        if (!bc_sieve_name(sieve, result->measure.benchmark))
-            bc_record_remove(record, result);
+        g_hash_table_add(wanted, (gpointer)bc_sieve_name(sieve, result->measure.benchmark));
     }
-    bc_tuning_add(tuning, record);
+    bc_tuning_add(tuning, record, wanted);
+}
+
+typedef enum { FROM_MEASURING, FROM_FILES, FROM_STORE } Source;
+
+static bool check_usage(const BcApp *app, const BcRunOptions *run, Source source, GError **error)
+{
+    const BcFileOptions *file = &run->command;
+
+    if (run->shard)
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "a winner needs all its rivals, so tune has no shards; use --filter");
+    if (app->program && (!*app->program || *run->choice.suites || source || run->bundle))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "tune takes suites, files, or a command after --: benchctl tune -- ./bench");
+    if (!app->program && source != FROM_FILES &&
+        (file->suite || file->format || file->unit || file->better))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "--suite, --as, --unit and --better are for files or a command; name a "
+                       "suite as an argument, and describe it in " BC_CONFIG_FILE);
+    if (source && (run->choice.cells || run->choice.backends || run->device || run->bundle))
+        return BC_FAIL(error, BC_ERROR_USAGE,
+                       "--cell, --backend, --device and --bundle are for measuring, not for "
+                       "results that exist");
+    return bc_check_filter(run->filter, error);
 }
 
 static bool gather(BcApp *app, BcTuneOptions options, bool stored, char **arguments,
                    BcTuning *tuning, bool *broken, GError **error)
 {
     const BcRunOptions *run = &options.run;
-    bool from_files = !stored && *arguments && names_a_file(bc_app_config(app, NULL), *arguments);
+    bool has_files = *arguments && names_a_file(bc_app_config(app, NULL), *arguments);
+    Source source = stored ? FROM_STORE : has_files ? FROM_FILES : FROM_MEASURING;
 
     options.run.choice.suites = arguments;
-    if (run->shard)
-        return BC_FAIL(error, BC_ERROR_USAGE,
-                       "a winner needs all its rivals, so tune has no shards; use --filter");
-    if (app->program && (!*app->program || *arguments || stored || run->bundle))
-        return BC_FAIL(error, BC_ERROR_USAGE,
-                       "tune takes suites, files, or a command after --: benchctl tune -- ./bench");
-    if (!stored && !from_files)
-        return bc_tune(app, &options, tuning, broken, error);
-    if (run->choice.cells || run->choice.backends || run->device || run->bundle)
-        return BC_FAIL(error, BC_ERROR_USAGE,
-                       "--cell, --backend, --device and --bundle are for measuring, not for "
-                       "results that exist");
-    if (!bc_check_filter(run->filter, error))
+    if (!check_usage(app, run, source, error))
         return false;
+    if (source == FROM_MEASURING)
+        return bc_tune(app, &options, tuning, broken, error);
 
     g_autoptr(GPtrArray) records = stored ? read_stored(app, arguments, error)
                                           : read_files(app, &run->command, arguments, error);
 
     for (guint i = 0; records && i < records->len; i++) {
-        BcRecord *record = records->pdata[i];
+        const BcRecord *record = records->pdata[i];
 
         add_filtered(tuning, record, run->filter);
         *broken |= !stored && bc_record_failed(record);

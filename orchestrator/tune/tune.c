@@ -42,7 +42,7 @@ static void free_lane(gpointer data)
 
 static void take_in(Tuner *tuner, const BcRecord *record)
 {
-    bc_tuning_add(tuner->tuning, record);
+    bc_tuning_add(tuner->tuning, record, NULL);
     tuner->broken |=
         bc_record_failed(record) && !record->optional && !bc_ended_from_outside(record);
 }

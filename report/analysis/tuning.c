@@ -204,7 +204,7 @@ static bool blames_nobody(const BcRecord *record)
     return record->outcome == BC_OUTCOME_CRASHED && record->purpose != BC_PURPOSE_TUNE;
 }
 
-void bc_tuning_add(BcTuning *tuning, const BcRecord *record)
+void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted)
 {
     bool rough = record->purpose == BC_PURPOSE_TUNE && record->label &&
                  g_str_has_suffix(record->label, BC_SWEEP_MARK);
@@ -215,6 +215,10 @@ void bc_tuning_add(BcTuning *tuning, const BcRecord *record)
     for (guint i = 0; i < record->results->len; i++) {
         const BcResult *result = record->results->pdata[i];
         BcContest *contest = NULL;
+
+        if (wanted && !g_hash_table_contains(wanted, result->measure.benchmark))
+            continue;
+
         BcCandidate *candidate =
             ensure_candidate(tuning, &record->cell, result->measure.benchmark, &contest);
 

@@ -37,7 +37,9 @@ bool bc_tuning_reads_variant(const BcTuning *tuning, const char *variant);
 /* Ends the label of a tuning record whose values are rough. */
 #define BC_SWEEP_MARK " sweep"
 
-void bc_tuning_add(BcTuning *tuning, const BcRecord *record);
+/* Takes in the record's benchmarks that are in @wanted (a set of interned names), or all if NULL.
+ */
+void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted);
 
 /* The contests with something to choose, in the order first seen. Free the array alone. */
 GPtrArray *bc_tuning_contests(const BcTuning *tuning);

@@ -26,7 +26,7 @@ static void observe(BcTuning *tuning, const char *name, double value, bool rough
     result->measure.better = BC_BETTER_LOWER;
     result->measure.gated = true;
     result->value = value;
-    bc_tuning_add(tuning, record);
+    bc_tuning_add(tuning, record, NULL);
 }
 
 static double true_time(const double *times, const BcCandidate *candidate)

@@ -43,6 +43,7 @@ measure cuda:
 tune:
   extends: measure hip
   timeout: 12h
+  variables: {RUNNER_SCRIPT_TIMEOUT: 700m} # leaves time to save the cache
   script:
     - eval "$BENCHCTL_SETUP"
     - benchctl tune tuning --cell "*target=$TARGET" --output "tuned/$TARGET"
