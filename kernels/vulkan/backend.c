@@ -96,6 +96,7 @@ static const char *vulkan_open(BcDevice *device)
     device->lanes = vk->properties11.subgroupSize;
     device->is_cpu = vk->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
 
+    bc_vulkan_hold_clock(vk);
     vk->staging = bc_vulkan_allocate(vk, STAGING_BYTES, true);
     vk->filler = bc_vulkan_allocate(vk, eviction_bytes(device), false);
     vk->unused = bc_vulkan_allocate(vk, 1, false);

@@ -29,6 +29,8 @@ typedef struct {
     void *mapped; /* if it is on the host */
 } BcVulkanMemory;
 
+enum { BC_NVIDIA = 0x10DE };
+
 typedef struct BcPipeline BcPipeline;
 
 typedef struct {
@@ -66,6 +68,9 @@ typedef struct {
 const char *bc_vulkan_open(BcVulkan *vk);
 void bc_vulkan_close(BcVulkan *vk);
 bool bc_vulkan_has_extension(const BcVulkan *vk, const char *name);
+
+/* Keeps an NVIDIA card at full speed until the process ends, where its driver allows that. */
+void bc_vulkan_hold_clock(const BcVulkan *vk);
 
 /* Keeps the first failure. Returns whether there has been none. */
 bool bc_vulkan_ok(BcVulkan *vk, VkResult result);

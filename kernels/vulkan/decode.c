@@ -104,7 +104,7 @@ const BcKernel bc_decode_kernels[] = {
     { DECODER("dict/u32", launch_dict, 512, bc_any_groups) },
     { DECODER("runend/u32", launch_runend, 128, bc_any_groups), .prepare = prepare_runend },
     { DECODER("alp/f32", launch_alp, 128, small_groups) },
-    { DECODER("fsst/text", launch_fsst, 128, small_groups) },
+    { DECODER("fsst/text", launch_fsst, 128, small_groups), .blocks = 8192 },
     { DECODER("datetime/i64", launch_datetime, 256, bc_any_groups) },
     { DECODER("chain/codes", launch_unpack, 128, bc_any_groups) },
     { DECODER("chain/numbers", launch_unpack, 128, bc_any_groups) },

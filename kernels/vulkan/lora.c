@@ -6,7 +6,7 @@
 enum { DOWN = 1, UP = 2, GRADIENT = 4, FORWARD = 8, LOSS = 16 };
 enum { TO_F16, TO_F32, TO_F32_AND_ADAM };
 enum { PARTIAL_OF_Y, PARTIAL_OF_X, DH };
-enum { THREADS = 256, TOKENS = 32, PANEL = 256, LARGEST_RANK = 64, BACKWARD_GROUPS = 512 };
+enum { THREADS = 256, TOKENS = 32, PANEL = 256, LARGEST_RANK = 64, BACKWARD_GROUPS = 256 };
 
 typedef struct {
     const BcJob *job;
@@ -151,7 +151,6 @@ static void record_dh(const BcJob *job)
                         .buffers = { job->scratch[PARTIAL_OF_Y], job->scratch[DH] },
                         .arguments = { TO_F16, dim[0], bc_pitch(dim[3]) / 4, split.panels, 0,
                                        split.thin_size / 4, split.thin_pitch / 4 },
-                        .overlaps_next = true,
                     });
 }
 
@@ -172,6 +171,7 @@ static void record_gradient(const BcJob *job, unsigned wide)
                                   split.gradient_pitch / 4, bc_vulkan_float(BC_ADAM_BETA1),
                                   bc_vulkan_float(BC_ADAM_BETA2), bc_vulkan_float(BC_ADAM_RATE),
                                   bc_vulkan_float(BC_ADAM_EPSILON) },
+                   .overlaps_next = of_b, /* the pass over x needs neither dB nor B */
                });
 }
 

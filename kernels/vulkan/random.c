@@ -4,16 +4,14 @@
 
 #include "vulkan/context.h"
 
-enum { NVIDIA = 0x10DE };
-
-static void draw(const BcJob *job, bool trust_sine)
+static void draw(const BcJob *job, const BcShader *shader)
 {
     const size_t blocks = bc_div_up(job->problem->dim[0], 4);
     BcDispatch dispatch = {
-        .shader = &bc_philox_shader,
+        .shader = shader,
         .groups = bc_vulkan_groups(job, blocks, job->threads),
         .threads = job->threads,
-        .constants = { job->problem->workload->kind, trust_sine },
+        .constants = { job->problem->workload->kind },
         .buffers = { job->buffer[0] },
         .arguments = { [sizeof(BcPhilox) / sizeof(uint32_t)] = blocks },
     };
@@ -22,35 +20,35 @@ static void draw(const BcJob *job, bool trust_sine)
     bc_vulkan_dispatch(job, &dispatch);
 }
 
-static void launch(const BcJob *job)
+static void launch_portable(const BcJob *job)
 {
-    draw(job, false);
+    draw(job, &bc_philox_portable_shader);
 }
 
-static void launch_with_sine(const BcJob *job)
+static void launch_nvidia(const BcJob *job)
 {
-    draw(job, true);
+    draw(job, &bc_philox_nvidia_shader);
 }
 
-static const char *has_rough_sine(const BcJob *job)
+static const char *is_not_nvidia(const BcJob *job)
 {
     const BcVulkan *vk = job->device->state;
 
-    return vk->properties.vendorID == NVIDIA ? bc_vulkan_too_small(job)
-                                             : "the device's sine is not known to be precise";
+    return vk->properties.vendorID == BC_NVIDIA && vk->features.features.shaderInt64
+               ? bc_vulkan_too_small(job)
+               : "the device is not NVIDIA's";
 }
 
 #define TUNABLE .threads = 256, .blocks = 16384, .sweep = &bc_any_groups
-#define DRAW .unsupported = bc_vulkan_too_small, .launch = launch, TUNABLE
+#define NVIDIA .path = "nvidia", .unsupported = is_not_nvidia, .launch = launch_nvidia, TUNABLE
+#define PORTABLE BC_PORTABLE(bc_vulkan_too_small, launch_portable), TUNABLE
 
 const BcKernel bc_random_kernels[] = {
-    { .workload = "philox/bits", DRAW },
-    { .workload = "philox/uniform", DRAW },
-    { .workload = "philox/normal",
-      .path = "hardware sine",
-      .unsupported = has_rough_sine,
-      .launch = launch_with_sine,
-      TUNABLE },
-    { .workload = "philox/normal", .path = "portable", DRAW },
+    { .workload = "philox/bits", NVIDIA },
+    { .workload = "philox/bits", PORTABLE },
+    { .workload = "philox/uniform", NVIDIA },
+    { .workload = "philox/uniform", PORTABLE },
+    { .workload = "philox/normal", NVIDIA },
+    { .workload = "philox/normal", PORTABLE },
     { 0 },
 };

@@ -19,7 +19,7 @@ const BcKernel bc_transpose_kernels[] = {
     { .workload = "transpose/f32",
       .unsupported = bc_vulkan_too_small,
       .launch = launch,
-      .threads = 256,
+      .threads = 512,
       .sweep = &bc_any_groups },
     { 0 },
 };

@@ -24,20 +24,15 @@ void main()
         uint next = starts[chunk] + THREAD;
         uvec4 quads[EACH];
 
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++)
             quads[i] = digits[min(first + i * THREADS, count - 1)];
-        }
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++)
             staged[THREAD + i * THREADS] = to_decimal(quads[i], factor, inverse);
-        }
         barrier();
         for (; next < end; next += THREADS)
             staged[places[next] / 4 % CHUNK_QUADS][places[next] % 4] = patches[next];
         barrier();
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++) {
             if (first + i * THREADS < count)
                 decoded[first + i * THREADS] = staged[THREAD + i * THREADS];
         }

@@ -8,6 +8,8 @@ layout(local_size_x_id = 0) in;
 #define THREAD gl_LocalInvocationID.x
 #define THREADS gl_WorkGroupSize.x
 
+#define FOR_UNROLLED [[unroll]] for
+
 uint div_up(uint value, uint divisor)
 {
     return (value + divisor - 1) / divisor;

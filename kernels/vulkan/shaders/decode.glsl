@@ -16,8 +16,7 @@ uvec4 to_decimal(uvec4 digits, float factor, float inverse)
 
 void store_quads(uvec4 quads[DEPTH], uint first, uint count)
 {
-    [[unroll]] for (uint i = 0; i < DEPTH; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < DEPTH; i++) {
         if (first + i * THREADS < count)
             decoded[first + i * THREADS] = quads[i];
     }

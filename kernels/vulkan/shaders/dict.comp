@@ -27,8 +27,7 @@ void main()
          first += ITEM_STRIDE * DEPTH) {
         uvec4 quads[DEPTH];
 
-        [[unroll]] for (uint i = 0; i < DEPTH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < DEPTH; i++) {
             const uvec2 code = codes[min(first + i * THREADS, count - 1)];
 
             quads[i] = uvec4(look_up(code.x), look_up(code.y));

@@ -15,9 +15,9 @@ BUFFER(3, restrict readonly, uint, offsets);
 BUFFER(4, restrict readonly, uvec2, symbols);
 BUFFER(5, restrict readonly, uint, lengths);
 
-shared uvec4 stage[THREADS * LONGEST_STRING / 16 + 2];
-shared uvec2 near_symbols[256];
-shared uint near_lengths[64];
+shared uint stage[THREADS * LONGEST_STRING / 4 + 8];
+shared uvec2 near_symbols[257];
+shared uint near_lengths[257];
 
 uint byte_of(uint word, uint index)
 {
@@ -28,31 +28,33 @@ uint byte_of(uint word, uint index)
 void spell(uint at, uint next, uint end)
 {
     uint pending = 0;
+    bool is_literal = false;
 
+    // No branches: an escape is a symbol of no length, and makes the next code stand for itself.
     for (; next < end; next++) {
         const uint code = byte_of(codes[next / 4], next), shift = at % 4 * 8, word = at / 4;
-        uvec2 symbol = near_symbols[code];
-        uint length = byte_of(near_lengths[code / 4], code);
-
-        if (code == ESCAPE) {
-            next++;
-            symbol = uvec2(byte_of(codes[next / 4], next), 0);
-            length = 1;
-        }
-
+        const uint entry = is_literal ? 256 : code;
+        const uvec2 symbol = near_symbols[entry] | uvec2(is_literal ? code : 0, 0);
+        const uint length = near_lengths[entry];
         const uvec2 spill = symbol >> 1 >> (31 - shift);
         const uint first = pending | symbol.x << shift, second = spill.x | symbol.y << shift;
         const uint filled = at % 4 + length;
 
         if (filled >= 4)
-            stage[word / 4][word % 4] = first;
+            stage[word] = first;
         if (filled >= 8)
-            stage[(word + 1) / 4][(word + 1) % 4] = second;
+            stage[word + 1] = second;
         pending = filled >= 8 ? spill.y : filled >= 4 ? second : first;
         at += length;
+        is_literal = entry == ESCAPE;
     }
     barrier();
-    atomicOr(stage[at / 16][at / 4 % 4], pending);
+    atomicOr(stage[at / 4], pending);
+}
+
+uvec4 staged_vector(uint i)
+{
+    return uvec4(stage[4 * i], stage[4 * i + 1], stage[4 * i + 2], stage[4 * i + 3]);
 }
 
 // The bytes of word @word that lie before byte @limit.
@@ -70,16 +72,17 @@ void store_edges(uint start, uint end)
     if (THREAD >= 8 || own == 0 || (THREAD >= 4 && vector == start / 16))
         return;
     atomicAnd(text[vector][lane], ~own);
-    atomicOr(text[vector][lane], stage[vector - start / 16][lane] & own);
+    atomicOr(text[vector][lane], stage[4 * (vector - start / 16) + lane] & own);
 }
 
 void main()
 {
-    for (uint i = THREAD; i < 256; i += THREADS)
-        near_symbols[i] = symbols[i];
-    for (uint i = THREAD; i < 64; i += THREADS)
-        near_lengths[i] = lengths[i];
+    for (uint i = THREAD; i <= 256; i += THREADS) {
+        const bool is_symbol = i != ESCAPE && i < 256;
 
+        near_symbols[i] = is_symbol ? symbols[i] : uvec2(0);
+        near_lengths[i] = is_symbol ? byte_of(lengths[i / 4], i) : i / 256;
+    }
     for (uint first = gl_WorkGroupID.x * THREADS; first < strings; first += ITEM_STRIDE) {
         const uint string = min(first + THREAD, strings);
         const uint start = offsets[first], end = offsets[min(first + THREADS, strings)];
@@ -87,12 +90,12 @@ void main()
         const uint code_end = code_offsets[min(string + 1, strings)];
 
         if (THREAD == 0) // no string completes the last word
-            stage[end / 16 - start / 16] = uvec4(0);
+            stage[end / 4 - start / 16 * 4] = 0;
         barrier();
         spell(at, code, code_end);
         barrier();
         for (uint i = start / 16 + 1 + THREAD; i < end / 16; i += THREADS)
-            text[i] = stage[i - start / 16];
+            text[i] = staged_vector(i - start / 16);
         store_edges(start, end);
         barrier();
     }

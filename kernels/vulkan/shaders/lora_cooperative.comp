@@ -4,7 +4,7 @@
 #include "lora.glsl"
 
 #define TEAM gl_SubgroupID
-#define OVER_TILES unroll
+#define FOR_TILES FOR_UNROLLED
 
 Halves load_halves(Tile tile)
 {

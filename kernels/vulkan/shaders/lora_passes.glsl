@@ -12,23 +12,20 @@ uvec2 own_place(uint i)
 }
 
 #define FETCH(into, count, matrix, top, left, rows, pitch)                                         \
-    [[unroll]] for (uint i = 0; i < count; i++)                                                    \
-    {                                                                                              \
+    FOR_UNROLLED (uint i = 0; i < count; i++) {                                                    \
         const uvec2 place = uvec2(top, left) + own_place(i);                                       \
         into[i] =                                                                                  \
             place.x < rows && place.y < pitch ? matrix[place.x * pitch + place.y] : uvec4(0);      \
     }
 
 #define STAGE(at, count, from)                                                                     \
-    [[unroll]] for (uint i = 0; i < count; i++)                                                    \
-    {                                                                                              \
+    FOR_UNROLLED (uint i = 0; i < count; i++) {                                                    \
         staged[at + own_place(i).x * PITCH + own_place(i).y] = from[i];                            \
     }
 
 void store_wide(uint top, uint left, uint pitch)
 {
-    [[unroll]] for (uint i = 0; i < LOADS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
         const uvec2 inside = own_place(i), place = uvec2(top, left) + inside;
 
         if (place.x < tokens && place.y < pitch)
@@ -66,8 +63,7 @@ void stage_thin(uvec4 octet)
 // For the teams below RANK_OCTETS, which have one tile of the thin part each.
 Sums multiply_down(Sums sums)
 {
-    [[OVER_TILES]] for (uint k = 0; k < OCTETS / 2; k++)
-    {
+    FOR_TILES (uint k = 0; k < OCTETS / 2; k++) {
         sums = multiply_add(tile_of(WIDE_AT, PITCH, TEAM % 2, k, false),
                             tile_of(WEIGHTS_AT, PITCH, TEAM / 2, k, true), sums);
     }
@@ -76,16 +72,14 @@ Sums multiply_down(Sums sums)
 
 void multiply_up(bool adding)
 {
-    [[OVER_TILES]] for (uint i = 0; i < LOADS; i++)
-    {
+    FOR_TILES (uint i = 0; i < LOADS; i++) {
         const uint down = TEAM % 2, across = TEAM / 2 + i * TEAMS / 2;
         const Tile result = tile_of(WIDE_AT, PITCH, down, across, false);
         Sums sums = Sums(0.0);
 
         if (adding)
             sums = load_tile(result);
-        [[OVER_TILES]] for (uint k = 0; k < RANK_TILES; k++)
-        {
+        FOR_TILES (uint k = 0; k < RANK_TILES; k++) {
             sums = multiply_add(tile_of(THIN_AT, THIN_PITCH, down, k, false),
                                 tile_of(WEIGHTS_AT, PITCH, k, across, false), sums);
         }
@@ -101,8 +95,7 @@ uvec2 gradient_tile(uint i)
 
 Sums multiply_gradient(uvec2 tile, Sums sums)
 {
-    [[OVER_TILES]] for (uint k = 0; k < TOKENS / 16; k++)
-    {
+    FOR_TILES (uint k = 0; k < TOKENS / 16; k++) {
         sums = multiply_add(tile_of(THIN_AT, THIN_PITCH, k, tile.x, true),
                             tile_of(WIDE_AT, PITCH, k, tile.y, false), sums);
     }
@@ -144,10 +137,8 @@ void forward_up(uint top)
     FETCH(next_target, (loss ? LOADS : 0), target, top, 0, tokens, out_octets)
     FETCH(next_weights, 2, up_weights, 0, 0, rank, out_octets)
     for (uint left = 0; left < out_octets; left += OCTETS) {
-        [[unroll]] for (uint i = 0; i < (loss ? LOADS : 0); i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < (loss ? LOADS : 0); i++)
             next[i] = narrow(widen(next[i]) - widen(next_target[i]));
-        }
         STAGE(WIDE_AT, LOADS, next)
         STAGE(WEIGHTS_AT, 2, next_weights)
         FETCH(next, LOADS, base, top, left + OCTETS, tokens, out_octets)
@@ -197,8 +188,7 @@ void backward()
             store_partial((panel * padded_tokens + top + TEAM % 2 * 16) * 4 * RANK_TILES +
                               TEAM / 2 * 4,
                           4 * RANK_TILES, multiply_down(Sums(0.0)) * scale);
-        [[OVER_TILES]] for (uint i = 0; i < 2; i++)
-        {
+        FOR_TILES (uint i = 0; i < 2; i++) {
             if ((WORK & GRADIENT) != 0)
                 gradient[i] = multiply_gradient(gradient_tile(i), gradient[i]);
         }
@@ -213,8 +203,7 @@ void backward()
     const uint pitch = 2 * panels * OCTETS;
     const uint at = panels * padded_tokens * 4 * RANK_TILES +
                     first / chunk * 16 * RANK_TILES * pitch + 2 * left;
-    [[unroll]] for (uint i = 0; i < 2; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < 2; i++) {
         if ((WORK & GRADIENT) != 0)
             store_partial(at + 16 * gradient_tile(i).x * pitch + 4 * gradient_tile(i).y, pitch,
                           gradient[i]);

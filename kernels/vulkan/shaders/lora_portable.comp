@@ -4,7 +4,7 @@
 
 #define Sums Octet
 #define TEAM (THREAD / 32)
-#define OVER_TILES dont_unroll
+#define FOR_TILES [[dont_unroll]] for
 
 uint own_octet(uint at, uint pitch)
 {
@@ -32,12 +32,10 @@ Sums multiply_add(Tile a, Tile b, Sums sums)
 {
     const uint row = THREAD % 32 / 2, side = THREAD % 2;
 
-    [[dont_unroll]] for (uint k = 0; k < 2; k++)
-    {
+    FOR_TILES (uint k = 0; k < 2; k++) {
         const Octet along = widen(staged[a.at + row * a.pitch + k]);
 
-        [[unroll]] for (uint i = 0; i < 8; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < 8; i++) {
             if (b.transposed) {
                 sums[i / 4][i % 4] +=
                     inner(along, widen(staged[b.at + (8 * side + i) * b.pitch + k]));

@@ -36,10 +36,8 @@ void main()
         vec4 sum = vec4(0);
 
         for (uint part = 0; part < parts; part += 8) {
-            [[unroll]] for (uint j = 0; j < 8; j++)
-            {
+            FOR_UNROLLED (uint j = 0; j < 8; j++)
                 sum += float(part + j < parts) * partial[at + min(part + j, parts - 1) * part_size];
-            }
         }
         if (outcome == TO_F16)
             halves[i] = narrow(sum);

@@ -39,8 +39,7 @@ Scoring scoring_from(uint column)
 {
     Scoring scoring;
 
-    [[unroll]] for (uint i = 0; i < 2; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < 2; i++) {
         const vec4 term = outcome != STORE && column < n ? terms[column / 4 + i] : vec4(0);
         const bvec4 inside = lessThan(column + 4 * i + uvec4(0, 1, 2, 3), uvec4(n));
 

@@ -19,8 +19,7 @@ void fetch(uint top, uint left, uint first, out uvec4 from_a[LOADS], out uvec4 f
 {
     const uint k = first + THREAD % OCTETS;
 
-    [[unroll]] for (uint i = 0; i < LOADS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
         const uint row = (THREAD + i * THREADS) / OCTETS;
 
         from_a[i] = k < k_octets ? a[a_row(top + row) + k] : uvec4(0);
@@ -32,8 +31,7 @@ void fetch(uint top, uint left, uint first, out uvec4 from_a[LOADS], out uvec4 f
 void take_staged(uint at, uint top, uint left, Scoring scoring)
 {
     subgroupBarrier();
-    [[unroll]] for (uint i = 0; i < ACROSS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < ACROSS; i++) {
         const uint row = (gl_SubgroupInvocationID + 32 * i) / (2 * ACROSS);
         const uint octet = gl_SubgroupInvocationID % (2 * ACROSS);
         const uint from = at + row * SUMS_PITCH + 2 * octet;
@@ -50,14 +48,11 @@ void multiply_tile(uint top, uint left)
     uvec4 from_a[LOADS], from_b[LOADS];
     Sums sums[DOWN * ACROSS];
 
-    [[unroll]] for (uint i = 0; i < DOWN * ACROSS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < DOWN * ACROSS; i++)
         sums[i] = Sums(0.0);
-    }
     fetch(top, left, 0, from_a, from_b);
     for (uint first = 0, turn = 0; first < k_octets; first += OCTETS, turn ^= 1) {
-        [[unroll]] for (uint i = 0; i < LOADS; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
             const uint row = (THREAD + i * THREADS) / OCTETS;
 
             staged[line(turn, 0, row) + THREAD % OCTETS] = from_a[i];
@@ -65,21 +60,15 @@ void multiply_tile(uint top, uint left)
         }
         fetch(top, left, first + OCTETS, from_a, from_b);
         barrier();
-        [[unroll]] for (uint k = 0; k < OCTETS; k += 2)
-        {
+        FOR_UNROLLED (uint k = 0; k < OCTETS; k += 2) {
             Halves down[DOWN], across;
 
-            [[unroll]] for (uint i = 0; i < DOWN; i++)
-            {
+            FOR_UNROLLED (uint i = 0; i < DOWN; i++)
                 coopMatLoadNV(down[i], staged, line(turn, 0, y + 16 * i) + k, PITCH, false);
-            }
-            [[unroll]] for (uint j = 0; j < ACROSS; j++)
-            {
+            FOR_UNROLLED (uint j = 0; j < ACROSS; j++) {
                 coopMatLoadNV(across, staged, line(turn, 1, x + 16 * j) + k, PITCH, true);
-                [[unroll]] for (uint i = 0; i < DOWN; i++)
-                {
+                FOR_UNROLLED (uint i = 0; i < DOWN; i++)
                     sums[i * ACROSS + j] = coopMatMulAddNV(down[i], across, sums[i * ACROSS + j]);
-                }
             }
         }
     }
@@ -88,12 +77,9 @@ void multiply_tile(uint top, uint left)
     const Scoring scoring = scoring_from(left + x + gl_SubgroupInvocationID % (2 * ACROSS) * 8);
 
     barrier();
-    [[unroll]] for (uint i = 0; i < DOWN; i++)
-    {
-        [[unroll]] for (uint j = 0; j < ACROSS; j++)
-        {
+    FOR_UNROLLED (uint i = 0; i < DOWN; i++) {
+        FOR_UNROLLED (uint j = 0; j < ACROSS; j++)
             coopMatStoreNV(sums[i * ACROSS + j], staged, at + 4 * j, SUMS_PITCH, false);
-        }
         take_staged(at, top + y + 16 * i, left + x, scoring);
     }
     barrier();

@@ -25,8 +25,7 @@ vec4 own_half(uvec4 loaded)
 
 void fetch(uint top, uint left, uint k, out uvec4 from_a[LOADS], out uvec4 from_b[LOADS])
 {
-    [[unroll]] for (uint i = 0; i < LOADS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
         const uint row = row_at((THREAD + i * THREADS) / 2);
         const uvec2 octet = uvec2(a_row(top + row), b_row(left + row)) + k;
         const uvec2 at = F16 ? octet : 2 * octet + THREAD % 2;
@@ -38,15 +37,12 @@ void fetch(uint top, uint left, uint k, out uvec4 from_a[LOADS], out uvec4 from_
 
 void stage(uint turn, uint operand, uvec4 loaded[LOADS])
 {
-    [[unroll]] for (uint i = 0; i < LOADS; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
         const uint place = (THREAD + i * THREADS) / 2;
         const vec4 values = own_half(loaded[i]);
 
-        [[unroll]] for (uint k = 0; k < 4; k++)
-        {
+        FOR_UNROLLED (uint k = 0; k < 4; k++)
             staged[line(turn, operand, THREAD % 2 * 4 + k) + place / 4][place % 4] = values[k];
-        }
     }
 }
 
@@ -56,24 +52,20 @@ void multiply_tile(uint top, uint left)
     uvec4 from_a[LOADS], from_b[LOADS];
     Octet sums[8];
 
-    [[unroll]] for (uint i = 0; i < 8; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < 8; i++)
         sums[i] = Octet(0);
-    }
     fetch(top, left, 0, from_a, from_b);
     for (uint octet = 0; octet < k_octets; octet++) {
         stage(octet % 2, 0, from_a);
         stage(octet % 2, 1, from_b);
         fetch(top, left, min(octet + 1, k_octets - 1), from_a, from_b);
         barrier();
-        [[unroll]] for (uint k = 0; k < 8; k++)
-        {
+        FOR_UNROLLED (uint k = 0; k < 8; k++) {
             const uint a_at = line(octet % 2, 0, k) + y, b_at = line(octet % 2, 1, k) + x;
             const Octet down = Octet(staged[a_at], staged[a_at + SIDE]);
             const Octet across = Octet(staged[b_at], staged[b_at + SIDE]);
 
-            [[unroll]] for (uint i = 0; i < 8; i++)
-            {
+            FOR_UNROLLED (uint i = 0; i < 8; i++) {
                 sums[i][0] = fma(vec4(down[i / 4][i % 4]), across[0], sums[i][0]);
                 sums[i][1] = fma(vec4(down[i / 4][i % 4]), across[1], sums[i][1]);
             }
@@ -82,8 +74,6 @@ void multiply_tile(uint top, uint left)
     barrier();
 
     const Scoring scoring = scoring_from(left + 8 * x);
-    [[unroll]] for (uint i = 0; i < 8; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < 8; i++)
         take(top + 8 * y + i, left + 8 * x, sums[i], scoring);
-    }
 }

@@ -47,8 +47,7 @@ void main()
         uvec4 quads[DEPTH];
 
         mark_ends(tile);
-        [[unroll]] for (uint i = 0; i < QUADS_EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < QUADS_EACH; i++) {
             const uint quad = i * THREADS + THREAD, later = marks[quad / 8] >> quad % 8 * 4;
             const uvec4 run =
                 first + marks_through[quad / 8] - bitCount(uvec4(later) >> uvec4(1, 2, 3, 4));

@@ -31,13 +31,11 @@ ivec2 next_offer(uint row, ivec2 taken)
     ivec2 offer = ivec2(NONE);
 
     for (uint first = THREAD; first <= last; first += 4 * THREADS) {
-        [[unroll]] for (uint i = 0; i < 4; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < 4; i++) {
             const uint quad = first + i * THREADS;
             const ivec4 loaded = scores[row * (pitch / 4) + min(quad, last)];
 
-            [[unroll]] for (uint j = 0; j < 4; j++)
-            {
+            FOR_UNROLLED (uint j = 0; j < 4; j++) {
                 const int key = sortable(loaded[j]), column = int(4 * quad + j);
                 const bool is_later = key > taken.x - int(column > taken.y);
 

@@ -23,19 +23,15 @@ void main()
         const uint top = rows <= columns ? fast : slow, left = rows <= columns ? slow : fast;
         float loaded[EACH];
 
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++) {
             const uint row = min(top + y + i * STEP, rows - 1);
 
             loaded[i] = matrix[row * columns + min(left + x, columns - 1)];
         }
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++)
             staged[(y + i * STEP) * (TILE + 1) + x] = loaded[i];
-        }
         barrier();
-        [[unroll]] for (uint i = 0; i < EACH; i++)
-        {
+        FOR_UNROLLED (uint i = 0; i < EACH; i++) {
             const uint line = y + i * STEP;
 
             if (left + line < columns && top + x < rows)

@@ -38,16 +38,13 @@ uvec4 wide_quad(uint quad, uint bits)
     const uvec4 word = quad / 8 * bits + position / 32;
     uvec4 values;
 
-    [[unroll]] for (uint i = 0; i < 4; i++)
-    {
+    FOR_UNROLLED (uint i = 0; i < 4; i++)
         values[i] = funnel(words[word[i]], words[word[i] + 1], position[i] % 32);
-    }
     return values;
 }
 
 #define SET_QUADS(value)                                                                           \
-    [[unroll]] for (uint i = 0; i < DEPTH; i++)                                                    \
-    {                                                                                              \
+    FOR_UNROLLED (uint i = 0; i < DEPTH; i++) {                                                    \
         quads[i] = value;                                                                          \
     }
 

@@ -1,11 +1,9 @@
-#version 450
 // As in workloads/random.h.
 #include "common.glsl"
 
 const uint BITS = 0, UNIFORM = 1;
 
 layout(constant_id = 1) const uint LAW = BITS;
-layout(constant_id = 2) const bool TRUST_SINE = false;
 layout(push_constant) uniform Arguments
 {
     uvec4 counter;
@@ -14,15 +12,17 @@ layout(push_constant) uniform Arguments
 };
 BUFFER(0, restrict writeonly, uvec4, numbers);
 
+void multiply_wide(uvec2 a, uvec2 b, out uvec2 high, out uvec2 low);
+vec2 direction(float angle); // its cosine and sine
+
 uvec4 philox(uint index)
 {
     uvec4 state = counter + uvec4(index, 0, 0, 0);
 
-    [[unroll]] for (uint round = 0; round < 10; round++)
-    {
+    FOR_UNROLLED (uint round = 0; round < 10; round++) {
         uvec2 high, low;
 
-        umulExtended(uvec2(0xCD9E8D57, 0xD2511F53), state.zx, high, low);
+        multiply_wide(uvec2(0xCD9E8D57, 0xD2511F53), state.zx, high, low);
         state.xz = high ^ state.yw ^ (key + round * uvec2(0x9E3779B9, 0xBB67AE85));
         state.yw = low;
     }
@@ -32,21 +32,6 @@ uvec4 philox(uint index)
 float to_uniform(uint word)
 {
     return float(int(word >> 8)) / (1 << 24);
-}
-
-// Vulkan promises only 11 bits of a sine. These are the series for half the angle.
-vec2 direction(float angle)
-{
-    if (TRUST_SINE)
-        return vec2(cos(angle), sin(angle));
-
-    vec2 series = vec2(1);
-    [[unroll]] for (float n = 11; n > 0; n -= 2)
-    {
-        series = 1 - series * (angle * angle) * (0.25 / vec2(n * (n + 1), (n + 1) * (n + 2)));
-    }
-    series.y *= angle / 2;
-    return vec2(1 - 2 * series.y * series.y, 2 * series.x * series.y);
 }
 
 uvec2 to_normal(uvec2 words)
