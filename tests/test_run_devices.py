@@ -191,12 +191,15 @@ def test_with_no_configuration_the_bundled_suite_runs_on_the_cpu(project):
     assert backends(project) == ["cpu"] and stored(project)["copy/f32/32Ki"]["value"] > 0
 
     project.commit()
+    project.env["LSAN_OPTIONS"] = "detect_leaks=0"  # Mesa's leaks are not ours
     project.benchctl("run", "--backend", "vulkan", *QUICK)
     assert stored(project)["copy/f32/32Ki"]["testbed"].startswith("vulkan/llvmpipe")
     assert "no cuda device" in project.benchctl("run", "--backend", "cuda", status=3).stdout
 
 
-def test_the_cuda_worker_is_built_once_for_each_card_and_compiler(project, cards):
+@pytest.fixture
+def tools(project):
+    """A folder on PATH, whose cmake makes the CPU worker stand in for CUDA's."""
     tools = project.path.parent / "tools"
     project.env["PATH"] = f"{tools}:{project.env['PATH']}"
     worker = BUILD / "libexec/benchctl/benchctl-cpu"
@@ -208,7 +211,19 @@ def test_the_cuda_worker_is_built_once_for_each_card_and_compiler(project, cards
         --build) cp {worker} "$2/benchctl-cuda" ;;
         esac""",
     )
+    return tools
 
+
+def test_a_bundle_carries_the_cuda_worker_to_a_machine_with_no_toolkit(project, cards, tools):
+    script(project, tools / "nvcc", "echo 'release 12.4, V12.4.1'")
+    project.benchctl("build", "--backend", "cuda", "--bundle", "../workers.tar.gz")
+    shutil.rmtree(project.path.parent / ".cache")
+    cards(card())
+    project.benchctl("run", "--bundle", "../workers.tar.gz", *QUICK, env={"PATH": "/nowhere"})
+    assert backends(project) == ["cpu", "cuda"]
+
+
+def test_the_cuda_worker_is_built_once_for_each_card_and_compiler(project, cards, tools):
     def run(testbed, release):
         script(project, tools / "nvcc", f"echo 'release {release}, V{release}.1'")
         cards(card(testbed))

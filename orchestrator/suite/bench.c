@@ -150,7 +150,7 @@ static bool runs_bundled(const BcSite *site, const BcCellSpec *spec, const BcPla
     if (spec->backend || site->backends || placement->absence)
         return spec->backend || site->backends;
 
-    const char *obstacle = bc_worker_obstacle(site->machine, placement->api);
+    const char *obstacle = bc_worker_obstacle(site, placement->api);
 
     if (obstacle)
         bc_warn("%s is left out of %s: %s", backend, spec->id, obstacle);

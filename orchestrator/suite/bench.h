@@ -11,13 +11,14 @@ typedef struct BcBench BcBench;
 typedef struct {
     BcApp *app;
     BcMachine *machine;
-    const char *folder; /* stands for the configuration's folder: the same one in another tree */
-    const char *name;   /* keeps this site's logs apart: "base" */
-    char **environment; /* "NAME=value" strings, set before the cell's own `env` */
-    const char *device; /* --device */
-    char **backends;    /* --backend, one in each string; NULL for all */
-    bool built;         /* the programs are there already, as from a bundle */
-    bool only_builds;   /* so a cell builds whether or not its device is here */
+    const char *folder;  /* stands for the configuration's folder: the same one in another tree */
+    const char *name;    /* keeps this site's logs apart: "base" */
+    char **environment;  /* "NAME=value" strings, set before the cell's own `env` */
+    const char *device;  /* --device */
+    char **backends;     /* --backend, one in each string; NULL for all */
+    const char *workers; /* a folder of CUDA and HIP workers that are built already */
+    bool built;          /* the programs are there already, as from a bundle */
+    bool only_builds;    /* so a cell builds whether or not its device is here */
 
     const BcCellSpec *last_built; /* private: cells may share a build folder */
 } BcSite;

@@ -46,10 +46,10 @@ char *bc_bench_log(const BcBench *bench, const char *step);
 bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, GError **error);
 
 /* worker.c: what keeps the bundled worker from existing, interned, or NULL. */
-const char *bc_worker_obstacle(BcMachine *machine, BcApi api);
+const char *bc_worker_obstacle(const BcSite *site, BcApi api);
 
-/* worker.c: sets @worker to the bundled worker's path, building it unless it is cached. */
-bool bc_worker_provide(BcBench *bench, char **worker, GError **error);
+/* worker.c: sets the bench's worker, building it unless it is cached. */
+bool bc_worker_provide(BcBench *bench, GError **error);
 
 /* One call of bc_bench_measure. */
 typedef struct {

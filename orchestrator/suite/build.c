@@ -60,19 +60,15 @@ bool bc_bench_build_step(BcBench *bench, const char *command, char **arguments, 
 
 static bool build_worker(BcBench *bench, GError **error)
 {
-    const char *obstacle =
-        bench->worker ? NULL : bc_worker_obstacle(bench->site->machine, bench->placement.api);
-    g_autofree char *worker = NULL;
+    const char *obstacle = bc_worker_obstacle(bench->site, bench->placement.api);
 
     if (obstacle) {
         bc_bench_obstruct(bench, BC_OUTCOME_BUILD_FAILED, obstacle);
         bc_warn("%s: %s", bench->spec->id, obstacle);
         return true;
     }
-    if (!bench->worker && !bc_worker_provide(bench, &worker, error))
+    if (!bc_worker_provide(bench, error))
         return false;
-    if (worker)
-        bench->worker = bc_intern(worker);
 
     g_autofree char *quoted = g_shell_quote(bench->worker);
     g_autofree char *command = g_strconcat(quoted, " --benchmark_format=console", NULL);

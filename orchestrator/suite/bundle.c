@@ -141,16 +141,12 @@ static void settle(const BcBundle *bundle, const cJSON *built, const char *home,
     const char *inherited = g_environ_getenv(bench->environment, "LD_LIBRARY_PATH");
     g_autofree char *libraries =
         g_strconcat(home, "/lib", inherited && *inherited ? ":" : NULL, inherited, NULL);
-    g_autofree char *worker =
-        g_build_filename(home, "workers", bc_api_names[bench->placement.api], NULL);
     double seconds = cJSON_GetNumberValue(member(built, "build_time"));
 
     make_folders(bundle, bench);
     bench->environment = g_environ_setenv(bench->environment, "LD_LIBRARY_PATH", libraries, true);
     if (seconds > 0 && seconds < MAX_BUILD_SECONDS)
         bench->build_duration = (gint64)(seconds * G_USEC_PER_SEC);
-    if (g_file_test(worker, G_FILE_TEST_IS_EXECUTABLE))
-        bench->worker = bc_intern(worker);
     if (member(built, "failure")) {
         bench->obstacle = BC_OUTCOME_BUILD_FAILED;
         bench->message = text_of(built, "failure");
@@ -167,11 +163,13 @@ GPtrArray *bc_bundle_benches(BcBundle *bundle, const BcSite *like, const BcCellS
     g_autofree char *home =
         g_strdup_printf("%s/%d", bundle->scratch->path, member(built, "index")->valueint);
     g_autofree char *tree = g_build_filename(home, "tree", NULL);
+    g_autofree char *workers = g_build_filename(home, "workers", NULL);
     g_autofree char *folder = config_folder(bundle, tree);
     BcSite *site = g_memdup2(like, sizeof *like);
 
     g_ptr_array_add(bundle->sites, site);
     site->folder = bc_intern(folder);
+    site->workers = bc_intern(workers);
     site->built = true;
 
     GPtrArray *benches = bc_benches_new(site, cell, error);

@@ -201,8 +201,10 @@ bool bc_packer_add(BcPacker *packer, const BcBench *bench, GError **error)
         return add_files(packer, bench, error);
 
     BcApi api = bench->placement.api;
+    g_autofree char *name = g_strconcat("benchctl-", bc_api_names[api], NULL);
+
     return (api != BC_API_CUDA && api != BC_API_HIP) ||
-           (add_file(packer, bench, "workers", bc_api_names[api], bench->worker, error) &&
+           (add_file(packer, bench, "workers", name, bench->worker, error) &&
             add_libraries(packer, bench, bench->worker, error));
 }
 

@@ -23,19 +23,26 @@ static const char build_script[] =
     "\"$cmake\" -B \"$tree\" \"$@\" && \"$cmake\" --build \"$tree\" -j \"$jobs\" &&\n"
     "mv \"$tree/$(basename \"$worker\" | cut -d . -f 1)\" \"$worker\"";
 
-static char *shipped_worker(BcApi api)
+/* One that needs no building, interned, or NULL. */
+static const char *ready_worker(const BcSite *site, BcApi api)
 {
-    return g_strconcat(bc_install_prefix(), "/libexec/benchctl/benchctl-", bc_api_names[api], NULL);
+    g_autofree char *shipped = g_strconcat(bc_install_prefix(), "/libexec/benchctl", NULL);
+    const char *folder = toolkits[api].language ? site->workers : shipped;
+    g_autofree char *path =
+        folder ? g_strconcat(folder, "/benchctl-", bc_api_names[api], NULL) : NULL;
+
+    return path && g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ? bc_intern(path) : NULL;
 }
 
-const char *bc_worker_obstacle(BcMachine *machine, BcApi api)
+const char *bc_worker_obstacle(const BcSite *site, BcApi api)
 {
-    g_autofree char *shipped = shipped_worker(api);
-    BcObstacle obstacle = bc_machine_build_obstacle(machine, api);
+    BcObstacle obstacle = { "this copy of benchctl has no worker for it",
+                            "`benchctl probe` says what is missing" };
 
-    if (!toolkits[api].language && !g_file_test(shipped, G_FILE_TEST_IS_EXECUTABLE))
-        obstacle = (BcObstacle){ "this copy of benchctl has no worker for it",
-                                 "`benchctl probe` says what is missing" };
+    if (ready_worker(site, api))
+        return NULL;
+    if (toolkits[api].language)
+        obstacle = bc_machine_build_obstacle(site->machine, api);
 
     g_autofree char *text = g_strconcat(obstacle.reason, "; ", obstacle.remedy, NULL);
 
@@ -92,15 +99,14 @@ static const char *find_architecture(const BcBench *bench)
                : NULL;
 }
 
-bool bc_worker_provide(BcBench *bench, char **worker, GError **error)
+bool bc_worker_provide(BcBench *bench, GError **error)
 {
     BcApi api = bench->placement.api;
     const char *language = toolkits[api].language;
 
-    if (!language) {
-        *worker = shipped_worker(api);
+    bench->worker = ready_worker(bench->site, api);
+    if (bench->worker)
         return true;
-    }
 
     const char *architecture = find_architecture(bench);
     g_autofree char *sources = g_strconcat(bc_install_prefix(), "/share/benchctl/kernels", NULL);
@@ -109,14 +115,17 @@ bool bc_worker_provide(BcBench *bench, char **worker, GError **error)
 
     if (!folder)
         return false;
-    *worker = g_build_filename(folder, name, NULL);
-    if (g_file_test(*worker, G_FILE_TEST_IS_EXECUTABLE))
+
+    g_autofree char *worker = g_build_filename(folder, name, NULL);
+
+    bench->worker = bc_intern(worker);
+    if (g_file_test(worker, G_FILE_TEST_IS_EXECUTABLE))
         return true;
 
     g_auto(GStrv) arguments = g_memdup2(
         (char *[]){
             g_strdup(bc_tool_path(BC_TOOL_CMAKE)),
-            g_strdup(*worker),
+            g_strdup(worker),
             g_strdup_printf("%u", g_get_num_processors()),
             g_strconcat("-S", sources, NULL),
             g_strconcat("-DBENCHCTL_BACKENDS=", bc_api_names[api], NULL),
