@@ -61,7 +61,7 @@ def test_each_cell_keeps_its_own_programs_and_libraries(project, runner):
 
 
 def test_results_belong_to_the_commit_and_the_edits_that_were_built(project):
-    config = "suites: {own: {run: sh bench.sh, env: {VALUE: 5}}}"
+    config = "remeasure_budget: 0\nsuites: {own: {run: sh bench.sh, env: {VALUE: 5}}}"
     built = project.commit({"benchctl.yml": config, "bench.sh": PRINTS})
     bundle = pack(project)
     project.commit({"benchctl.yml": config.replace("5", "7")})
