@@ -6,7 +6,7 @@ libraries=(libglib2.0-dev libcjson-dev libsqlite3-dev libgit2-dev libyaml-dev li
 for_build=(gcc g++ make cmake ninja-build pkg-config git ca-certificates glslc "${libraries[@]}")
 command -v npm >/dev/null || for_build+=(npm)
 for_lint=(git clang-format-14 clang-tidy-14 libomp-14-dev shellcheck black flake8)
-for_tests=(python3-pytest python3-pytest-xdist libbenchmark-dev catch2 hyperfine
+for_tests=(sqlite3 python3-pytest python3-pytest-xdist libbenchmark-dev catch2 hyperfine
     python3-pytest-benchmark python3-jsonschema python3-yaml
     mesa-vulkan-drivers vulkan-validationlayers
     cmark-gfm curl locales valgrind groff-base zsh)
