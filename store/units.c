@@ -167,3 +167,8 @@ BcBetter bc_unit_direction(const BcUnit *unit, BcBetter stated)
 {
     return stated && (!unit->better || g_strcmp0(unit->base, "B") == 0) ? stated : unit->better;
 }
+
+bool bc_unit_is_count(const char *unit)
+{
+    return bc_name_index((const char *const[]){ "B", "instructions", "allocs", NULL }, unit) >= 0;
+}

@@ -51,6 +51,37 @@ def test_undoing_a_recent_speed_up_fails(project, commits):
     assert verdict(project, 100.0) == "regressed"
 
 
+@pytest.mark.parametrize(
+    "levels, expected",
+    [
+        ([100] * 20 + [80], "regressed"),
+        ([100] * 2 + [50] * 4, "regressed"),
+        ([100] * 3 + [50], "unsure"),
+    ],
+)
+def test_undoing_a_fresh_or_an_early_speed_up_is_seen(project, levels, expected):
+    project.history(noisy(levels, 0.008))
+    assert verdict(project, 100.0) == expected
+
+
+@pytest.mark.parametrize("commits, head", [(2, 200.0), (20, 350.0)])
+def test_a_reverted_slowdown_does_not_blind_a_single_run(project, commits, head):
+    project.history(noisy([100] * commits + [170, 100]))
+    assert verdict(project, head) == "regressed"
+
+
+@pytest.mark.parametrize(
+    "sizes, expected",
+    [([1000, 1050], "regressed"), ([0, 8], "regressed"), ([1000, 1010], "unchanged"),
+     ([1000, 1030, 1060], "unchanged")],
+)  # fmt: skip
+def test_a_size_that_never_varied_needs_no_history(project, sizes, expected):
+    for size in sizes:
+        project.commit()
+        project.benchctl("import", project.write("../a.csv", f"benchmark,value,unit\nk,{size},B\n"))
+    assert project.rows("gate", status=None)["k"]["verdict"] == expected
+
+
 def test_a_lone_spike_clears_and_a_slowdown_that_repeats_fails(project):
     project.history(noisy([100] * 30 + [104] + [100] * 3, 0.002))
     assert verdict(project, 110.0) == "unsure"

@@ -2,10 +2,12 @@
 #include "report/analysis/compare.h"
 
 #include "report/analysis/coverage.h"
+#include "report/analysis/level.h"
 #include "report/analysis/machine.h"
 #include "report/analysis/pool.h"
 #include "report/analysis/remarks.h"
 #include "report/analysis/rounds.h"
+#include "store/units.h"
 
 #include <math.h>
 
@@ -101,6 +103,24 @@ static BcEvidence *add_evidence(Batch *batch, const BcPooled *head, const BcRow 
     return &g_array_index(batch->evidence, BcEvidence, batch->evidence->len - 1);
 }
 
+static bool is_constant(const double *values, size_t n)
+{
+    for (size_t i = 1; i < n; i++)
+        if (values[i] != values[0])
+            return false;
+    return true;
+}
+
+/* A size or a count that has never varied needs no history to show its noise. */
+static bool looks_exact(const BcEvidence *evidence, const BcRow *row)
+{
+    const BcResult *run = evidence->head_run;
+
+    return bc_unit_is_count(row->measure.unit) && is_constant(evidence->past, evidence->n_past) &&
+           is_constant(evidence->head, evidence->n_head) &&
+           is_constant(run->samples, run->n_samples);
+}
+
 static void rest_on_history(const BcCompareInput *input, const BcPooled *head, BcEvidence *evidence,
                             BcRow *row)
 {
@@ -108,6 +128,10 @@ static void rest_on_history(const BcCompareInput *input, const BcPooled *head, B
     const BcPoint *points = bc_series_last(row->past) + 1 - n;
 
     evidence->base_run = find_base_run(input, row);
+    if (!evidence->exact && evidence->threshold < 0 && looks_exact(evidence, row)) {
+        evidence->exact = true;
+        evidence->threshold = BC_NOISE_FLOOR;
+    }
     if (!input->pinned)
         evidence->level_from = level_start(input->baseline, points, n);
     row->new_environment =
@@ -138,7 +162,13 @@ static void apply_judgement(const BcCompareInput *input, const BcJudgement *judg
     row->head = judgement->head;
     row->resolution = row->measure.gated ? judgement->resolution : NAN;
     row->change = row->base != 0 ? row->head / row->base - 1 : NAN;
-    row->judged = row->measure.gated && (row->base != 0 || row->measure.exact);
+    row->stubborn = judgement->stubborn;
+    row->judged = !isnan(row->resolution);
+    if (isnan(judgement->resolution) && row->head != row->base) {
+        row->verdict = BC_VERDICT_NEW;
+        row->note = bc_intern("its baseline is zero");
+        return;
+    }
     if (row->verdict == BC_VERDICT_UNCHANGED)
         return;
     if (!row->measure.gated && (row->verdict != BC_VERDICT_IMPROVED || !directed)) {
@@ -187,7 +217,7 @@ static void judge_rounds(const GArray *all, GArray *rows)
         row->resolution = isnan(next->resolution) ? row->resolution : next->resolution;
         row->undecided = next->verdict == BC_PAIRED_UNDECIDED;
         row->note = bc_intern(note);
-        if (!row->undecided)
+        if (!row->undecided && row->judged)
             row->verdict = verdicts[next->verdict];
         else if (row->verdict == BC_VERDICT_UNCHANGED && bc_row_slowdown(row) > 0)
             row->verdict = BC_VERDICT_UNSURE;

@@ -23,6 +23,7 @@ typedef struct {
     const BcSeries *past;                  /* its baseline, or NULL */
     guint distance;       /* unmeasured commits between its baseline and the start of the line */
     bool new_environment; /* its software differs from the baseline's, or the controls moved */
+    bool stubborn;        /* see BcJudgement */
     bool judged;
     guint rounds;             /* of an alternation with the base, which then decides; or 0 */
     bool undecided;           /* more rounds would help */

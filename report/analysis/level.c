@@ -42,10 +42,17 @@ void bc_sort_jumps(const double *costs, size_t n, double *clear, double *undone)
     }
 }
 
-/*
- * A step is a clean jump that is larger than any that was undone. Taking a lucky run for a
- * speed-up would blame the next commit, so a fresh speed-up must be several times as large.
- */
+/* Taking a lucky run for a speed-up would blame the next commit, so a fresh one must be larger. */
+static double doubt_of_speed_up(double size, size_t commits_before, size_t commits_since)
+{
+    if (commits_since >= SETTLED)
+        return 1;
+    if (commits_before < SETTLED)
+        return INFINITY;
+    return RECENT / (double)(size > BC_LARGE_MOVE ? SETTLED - 1 : commits_since);
+}
+
+/* A step is a clean jump that is larger than any that was undone. */
 static void find_steps(const double *costs, size_t n, size_t restart, bool *steps)
 {
     double clear[BC_BASELINE_COMMITS], undone[BC_BASELINE_COMMITS], noise = 0;
@@ -55,11 +62,9 @@ static void find_steps(const double *costs, size_t n, size_t restart, bool *step
     for (size_t i = 1; i < n; i++)
         noise = MAX(noise, undone[i]);
     for (size_t i = 1; i < n; i++) {
-        bool slower = costs[i] > costs[i - 1];
-        double doubt = slower || n - i >= SETTLED ? 1 : RECENT / (double)(n - i);
+        double doubt = costs[i] > costs[i - 1] ? 1 : doubt_of_speed_up(clear[i], i, n - i);
 
-        steps[i] =
-            i == restart || ((slower || i >= SETTLED) && clear[i] > BC_NOISE_FLOOR + doubt * noise);
+        steps[i] = i == restart || (isfinite(doubt) && clear[i] > BC_NOISE_FLOOR + doubt * noise);
     }
 }
 

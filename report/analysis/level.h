@@ -6,6 +6,9 @@
 /* No series is trusted to repeat more closely than this from commit to commit. */
 #define BC_NOISE_FLOOR 0.018
 
+/* A move of this size is seldom luck, and too much to leave in doubt. */
+#define BC_LARGE_MOVE 0.15
+
 typedef struct {
     double level;
     size_t n;                           /* commits */

@@ -144,9 +144,7 @@ static double limit_of(const Side *side, const Suite *suite, size_t runs)
                                         hypot(own_noise(side, runs), SCATTER * suite->scatter));
     double limit = own + COMPANY * MIN(suite->company, own);
 
-    if (s->past.n >= SHORT_BASELINE)
-        return limit;
-    return MIN(limit, MAX(NEAR_DOUBLING, 1.5 * side->worst_ahead));
+    return MIN(limit, NEAR_DOUBLING + (s->past.n < SHORT_BASELINE ? 0 : side->worst_ahead));
 }
 
 /* The mean distance from @cost to the two nearest places where the series has been. */
@@ -179,6 +177,37 @@ static bool clears(const Side *side, double moved, double limit)
     return moved > limit && moved - side->sign * past->strays[past->n - 1] > limit / 2;
 }
 
+static bool convicts(const Side *side, double limit)
+{
+    bool doubled = side->series->past.n < SHORT_BASELINE && side->agreed > NEAR_DOUBLING;
+
+    return clears(side, side->agreed, limit) && (doubled || !is_familiar(side->series, limit));
+}
+
+/* A commit far faster than the level was either lucky or sped up, and the head may undo that. */
+static bool may_undo_speed_up(const Side *side)
+{
+    const BcLevel *past = &side->series->past;
+    double latest = past->strays[past->n - 1];
+
+    return MIN(-latest, side->agreed - latest) > 2 * BC_LARGE_MOVE;
+}
+
+static void doubt(const Side *side, double patient)
+{
+    const Series *s = side->series;
+    BcJudgement *j = s->judgement;
+
+    if (s->middle > patient && (side->agreed > patient || !is_familiar(s, patient))) {
+        j->verdict = BC_VERDICT_UNSURE;
+        j->stubborn = side->agreed > BC_LARGE_MOVE;
+    } else if (may_undo_speed_up(side)) {
+        j->verdict = BC_VERDICT_UNSURE;
+        j->stubborn = true;
+        j->base = s->scale.reference;
+    }
+}
+
 static void judge_side(const Side *side, const Suite *suite)
 {
     const Series *s = side->series;
@@ -189,12 +218,12 @@ static void judge_side(const Side *side, const Suite *suite)
 
     if (slower)
         j->resolution = fabs(bc_cost_change(s->scale, limit));
-    if (clears(side, side->agreed, limit) && !is_familiar(s, limit))
+    if (convicts(side, limit))
         j->verdict = slower ? BC_VERDICT_REGRESSED : BC_VERDICT_IMPROVED;
     else if (moved > patient && !clears(side, moved, patient))
         j->base = s->scale.reference;
-    else if (slower && moved > patient && (side->agreed > patient || !is_familiar(s, patient)))
-        j->verdict = BC_VERDICT_UNSURE;
+    else if (slower)
+        doubt(side, patient);
 }
 
 /* Series beyond their own limits excuse no other, so a slowdown of the whole suite still fails. */
@@ -261,7 +290,7 @@ void bc_judge(const BcEvidence *series, size_t n, BcJudgement *judgements)
         Series s = { .judgement = j };
 
         *j = (BcJudgement){ BC_VERDICT_UNCHANGED, e->past[e->n_past - 1],
-                            bc_median(e->head, e->n_head), NAN };
+                            bc_median(e->head, e->n_head), NAN, false };
         if (e->exact)
             judge_fixed(e, j);
         if (e->exact || j->base == 0)

@@ -35,6 +35,7 @@ typedef struct {
     BcVerdict verdict; /* regressed, unsure, improved or unchanged */
     double base, head;
     double resolution; /* the smallest slowdown that would have been seen, as a fraction */
+    bool stubborn;     /* unsure, though much slower in every run: only the base can tell more */
 } BcJudgement;
 
 /* Judges the @n series of one commit together, so that false alarms are limited for the run. */
