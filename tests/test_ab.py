@@ -37,6 +37,29 @@ def test_two_percent_is_caught_and_the_users_tree_is_left_alone(kernel):
     assert verdicts(project, "HEAD", "HEAD~", status=0)["gemm"] == "improved"
 
 
+def test_a_suite_that_outlasts_the_budget_is_still_decided(kernel):
+    kernel.project.commit({"benchctl.yml": CONFIG + "remeasure_budget: 1ms\n"})
+    kernel.commit(1.05)
+    assert verdicts(kernel.project, "HEAD~", status=1)["gemm"] == "regressed"
+
+
+def test_a_program_that_was_built_by_hand_gets_the_remedy(kernel):
+    kernel.project.call("sh", "build.sh")
+    assert "--build" in kernel.benchctl("ab", "HEAD", "--", "./bench", status=3).stdout
+
+
+def test_a_noisy_benchmark_is_measured_until_its_slowdown_shows(kernel):
+    kernel.hook('machine=1.$(($(wc -l <"$STATE/calls") * 3 % 7))')
+    kernel.commit(1.2)
+    assert verdicts(kernel.project, "HEAD~", "--filter", "gemm", status=1) == {"gemm": "regressed"}
+
+
+def test_bisect_does_not_take_noise_for_no_slowdown(kernel):
+    kernel.hook('machine=$(($(wc -l <"$STATE/calls") * 7 % 5 + 1))')
+    kernel.commit(1.3)
+    assert "noise is too great" in kernel.benchctl("bisect", "HEAD~", status=2).stderr
+
+
 def test_edits_are_the_head(kernel):
     kernel.project.write("cost", kernel.costs(1.1))
     assert verdicts(kernel.project, "HEAD", status=1)["gemm"] == "regressed"

@@ -59,6 +59,25 @@ def test_a_step_on_an_unmeasured_base_is_not_the_pull_requests(kernel, cost, sta
     assert {run["purpose"] for run in kernel.project.json("show", base)["runs"]} == {"ab"}
 
 
+def test_the_base_is_measured_even_when_repeats_used_up_the_budget(kernel):
+    kernel.history()
+    kernel.project.commit(
+        {"benchctl.yml": CONFIG + "remeasure_budget: 1ms\n", "cost": kernel.costs(2)}
+    )
+    kernel.project.commit()
+    kernel.benchctl("run")
+    assert gemm(kernel)["rounds"] == 2
+
+
+@pytest.mark.parametrize("costs", [(1, 1, 1, 1, 1, 1.6, 1.6, 1, 1.6), (1, 1, 0.5, 1)])
+def test_the_base_settles_what_history_leaves_in_doubt(kernel, costs):
+    """A slowdown that was fixed comes back; a young project's speed-up is undone."""
+    for cost in costs:
+        kernel.commit(cost)
+        kernel.benchctl("run")
+    assert gemm(kernel, 1)["rounds"] > 0
+
+
 def test_a_base_that_does_not_build_leaves_the_row_failing_with_its_range(kernel):
     kernel.history()
     build = (kernel.project.path / "build.sh").read_text()

@@ -5,7 +5,8 @@
 #include "report/analysis/coverage.h"
 #include "report/render/series.h"
 
-#define MOST_ROUNDS 16
+#define MOST_ROUNDS 40
+#define DECISIVE_ROUNDS 7
 #define MOST_DISTURBED_ROUNDS 3
 
 enum { BASE, HEAD };
@@ -94,12 +95,12 @@ static guint select_undecided(Alternation *alternation, GPtrArray *const names[2
     return g_hash_table_size(undecided);
 }
 
-static bool run_rounds(Alternation *alternation, double seconds, GError **error)
+static bool run_rounds(Alternation *alternation, BcBudget budget, GError **error)
 {
     g_autoptr(GPtrArray) base_names = g_ptr_array_new();
     g_autoptr(GPtrArray) head_names = g_ptr_array_new();
     g_autoptr(BcProgress) progress = bc_progress_new("  alternating", 0);
-    gint64 deadline = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+    gint64 deadline = g_get_monotonic_time() + (gint64)(budget.seconds * G_USEC_PER_SEC);
     guint disturbed = 0;
 
     for (guint round = 0; round < MOST_ROUNDS;) {
@@ -121,8 +122,7 @@ static bool run_rounds(Alternation *alternation, double seconds, GError **error)
             outcome ? 0 : select_undecided(alternation, (GPtrArray *[]){ base_names, head_names });
         g_autofree char *state = g_strdup_printf("round %u, %u undecided", round, left);
 
-        /* The first round also fills caches, so its time says little about the next. */
-        if (left == 0 || now + (round > 1 ? now - start : 0) > deadline)
+        if (left == 0 || (round >= budget.rounds && now + (now - start) > deadline))
             break;
         bc_progress_update(progress, 0, state);
     }
@@ -149,7 +149,7 @@ static bool store_rounds(const Alternation *alternation, GError **error)
     return store && bc_store_add(store, (BcRecord **)sound->pdata, sound->len, NULL, error);
 }
 
-static bool build_and_run(Alternation *alternation, double seconds, GError **error)
+static bool build_and_run(Alternation *alternation, BcBudget budget, GError **error)
 {
     BcBench *base = alternation->contenders[BASE]->bench,
             *head = alternation->contenders[HEAD]->bench;
@@ -160,7 +160,7 @@ static bool build_and_run(Alternation *alternation, double seconds, GError **err
         !bc_bench_hold(bc_bench_obstacle(base) ? base : head, &hold, error))
         return false;
     if (!hold.outcome)
-        return run_rounds(alternation, seconds, error);
+        return run_rounds(alternation, budget, error);
 
     int at_fault = bc_bench_obstacle(base) && !bc_bench_obstacle(head) ? BASE : HEAD;
     BcRecord *record = bc_bench_record(alternation->contenders[at_fault]->bench,
@@ -172,7 +172,7 @@ static bool build_and_run(Alternation *alternation, double seconds, GError **err
 }
 
 bool bc_alternate(BcApp *app, const BcContender *base, const BcContender *head,
-                  const BcSelection *selection, double seconds, GError **error)
+                  const BcSelection *selection, BcBudget budget, GError **error)
 {
     g_autoptr(GPtrArray) base_records = bc_records_new();
     g_autoptr(GPtrArray) head_records = bc_records_new();
@@ -192,7 +192,7 @@ bool bc_alternate(BcApp *app, const BcContender *base, const BcContender *head,
         alternation.selections[i].quiet = alternation.selections[i].card_held = true;
     bc_say("Alternating %s and %s: %s", bc_subject_name(base->subject),
            bc_subject_name(head->subject), bc_cell_label(bc_bench_cell(head->bench)));
-    if (!alternation.policy || !build_and_run(&alternation, seconds, error) ||
+    if (!alternation.policy || !build_and_run(&alternation, budget, error) ||
         !store_rounds(&alternation, error))
         return false;
     g_ptr_array_extend_and_steal(base->records, g_steal_pointer(&base_records));
@@ -201,7 +201,7 @@ bool bc_alternate(BcApp *app, const BcContender *base, const BcContender *head,
 }
 
 bool bc_alternate_cells(BcApp *app, BcSide *const sides[2], GPtrArray *const records[2],
-                        GPtrArray *cells, const BcSelection *selection, double seconds,
+                        GPtrArray *cells, const BcSelection *selection, BcBudget budget,
                         GError **error)
 {
     for (guint i = 0; i < cells->len && !bc_process_interruption(); i++) {
@@ -214,7 +214,7 @@ bool bc_alternate_cells(BcApp *app, BcSide *const sides[2], GPtrArray *const rec
             const BcContender head = { bc_side_subject(sides[HEAD]), sides[HEAD], heads->pdata[k],
                                        records[HEAD] };
 
-            if (!bc_alternate(app, &base, &head, selection, seconds, error))
+            if (!bc_alternate(app, &base, &head, selection, budget, error))
                 return false;
         }
         if (!heads)
@@ -223,7 +223,9 @@ bool bc_alternate_cells(BcApp *app, BcSide *const sides[2], GPtrArray *const rec
     return true;
 }
 
-double bc_alternation_seconds(const BcConfig *config)
+BcBudget bc_alternation_budget(const BcConfig *config)
 {
-    return config->remeasure_budget > 0 ? config->remeasure_budget : BC_REMEASURE_SECONDS;
+    double seconds = config->remeasure_budget;
+
+    return (BcBudget){ seconds > 0 ? seconds : BC_REMEASURE_SECONDS, DECISIVE_ROUNDS };
 }

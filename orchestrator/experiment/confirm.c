@@ -10,6 +10,9 @@
 #define RUNS_TO_BLAME 3
 #define RUNS_TO_GIVE_UP 5
 
+/* A row that needs the base is misjudged without it, so it gets these even past the budget. */
+#define LEAST_ROUNDS 2
+
 typedef struct {
     BcApp *app;
     BcRun *run;
@@ -48,7 +51,7 @@ static bool wants_another_run(const BcRow *row)
 static bool wants_the_base(const BcRow *row)
 {
     return bc_row_is_suspect(row) && row->rounds == 0 &&
-           (row->new_environment || row->distance > 0);
+           (row->new_environment || row->distance > 0 || row->stubborn);
 }
 
 static bool is_measured(const BcRow *row)
@@ -108,7 +111,7 @@ static bool repeat_suspects(Confirmation *confirmation, BcBench *bench, const Bc
 }
 
 static bool alternate_with_base(Confirmation *confirmation, BcBench *bench, GPtrArray *names,
-                                double seconds, GError **error)
+                                BcBudget budget, GError **error)
 {
     g_autoptr(GPtrArray) base_records = bc_records_new();
     g_autoptr(GPtrArray) head_records = bc_records_new();
@@ -127,7 +130,7 @@ static bool alternate_with_base(Confirmation *confirmation, BcBench *bench, GPtr
                                   &(BcContender){ &subject, confirmation->base, benches->pdata[0],
                                                   base_records },
                                   &(BcContender){ &run->subject, NULL, bench, head_records },
-                                  &(BcSelection){ .names = names }, seconds, error))
+                                  &(BcSelection){ .names = names }, budget, error))
         return false;
     g_ptr_array_extend_and_steal(base_records, g_steal_pointer(&head_records));
     for (guint i = 0; i < base_records->len; i++) {
@@ -164,13 +167,14 @@ static bool consult_base(Confirmation *confirmation, BcBench *bench, const BcRec
     bool always = spec->compare == BC_COMPARE_AB;
     g_autoptr(GPtrArray) names =
         names_where(confirmation, first, always ? is_measured : wants_the_base);
-    double seconds =
-        always ? bc_alternation_seconds(confirmation->config) : confirmation->seconds_left;
+    BcBudget budget = always ? bc_alternation_budget(confirmation->config)
+                             : (BcBudget){ confirmation->seconds_left, LEAST_ROUNDS };
+    bool turned_off = !always && confirmation->config->remeasure_budget <= 0;
     g_autoptr(GError) failure = NULL;
 
     /* The bundled kernels are the same at the base, so it could only clear them. */
-    if (names->len == 0 || spec->bundled || seconds <= 0 || bc_process_interruption() ||
-        alternate_with_base(confirmation, bench, names, seconds, &failure))
+    if (names->len == 0 || spec->bundled || turned_off || bc_process_interruption() ||
+        alternate_with_base(confirmation, bench, names, budget, &failure))
         return true;
     if (g_error_matches(failure, BC_ERROR, BC_ERROR_STORE)) {
         g_propagate_error(error, g_steal_pointer(&failure));

@@ -64,17 +64,23 @@ static bool choose_target(const Search *search, GError **error)
         g_key_file_set_double(search->notes, TARGET, "change", worst->change);
         return g_key_file_save_to_file(search->notes, search->path, error);
     }
-    if (ends && (ends->verdict == BC_OVERALL_BROKEN || ends->judged == 0)) {
-        g_autofree char *report = bc_render_comparison(ends, (BcStyle){ 0 }, 0);
+    if (!ends)
+        return false;
 
-        return BC_FAIL(error, BC_ERROR_USAGE, "%sBoth ends must build and run; name others.",
-                       report);
-    }
-    return ends != NULL;
+    bool measured = ends->verdict != BC_OVERALL_BROKEN && ends->judged > 0;
+
+    if (measured && !(worst && bc_row_is_suspect(worst)))
+        return true;
+
+    g_autofree char *report = bc_render_comparison(ends, (BcStyle){ 0 }, 0);
+
+    return BC_FAIL(error, BC_ERROR_USAGE, "%s%s", report,
+                   measured ? "The noise is too great to tell the ends apart; use a quieter "
+                              "machine, or --filter to spend the time on one benchmark."
+                            : "Both ends must build and run; name others.");
 }
 
-/* A commit is bad once it holds half of the whole step, so a small step elsewhere misleads nobody.
- */
+/* A commit is bad once it holds half of the whole step, so that a small step cannot mislead. */
 static Finding finding_in(const BcBisection *bisection, const BcComparison *comparison)
 {
     for (guint i = 0; i < comparison->rows->len; i++) {

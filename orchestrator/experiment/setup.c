@@ -70,6 +70,16 @@ static void add_base_problems(BcComparison *comparison, GPtrArray *records)
     }
 }
 
+/* A program that was built by hand is not in the checkouts that the sides are made of. */
+static void explain_unbuilt_command(const BcExperiment *experiment, BcComparison *comparison)
+{
+    if (experiment->command && !experiment->command->build && comparison->rows->len == 0 &&
+        comparison->problems->len > 0)
+        g_ptr_array_add(comparison->notes,
+                        g_strdup("Each side has only the files that Git tracks; --build says how "
+                                 "to make the others."));
+}
+
 BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSide *head,
                                     GError **error)
 {
@@ -79,7 +89,7 @@ BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSi
     g_ptr_array_set_size(records[1], 0);
     if (!bc_alternate_cells(experiment->site.app, (BcSide *[]){ base, head }, records,
                             experiment->cells, &experiment->selection,
-                            bc_alternation_seconds(experiment->config), error))
+                            bc_alternation_budget(experiment->config), error))
         return NULL;
     if (bc_process_interruption()) {
         g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "Stopped. What was finished is stored.");
@@ -95,6 +105,7 @@ BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSi
     comparison->head_name = bc_subject_name(bc_side_subject(head));
     comparison->base_name = bc_subject_name(bc_side_subject(base));
     add_base_problems(comparison, records[0]);
+    explain_unbuilt_command(experiment, comparison);
     bc_comparison_conclude(comparison);
     if (comparison->rows->len == 0 && comparison->problems->len == 0)
         comparison->why_not_judged = "the filter matches no benchmark";

@@ -200,7 +200,7 @@ bool bc_accept_rows(BcApp *app, BcComparison *comparison, GError **error)
             &row->cell,
             &row->measure,
             row->change,
-            .from = row->past
+            .from = row->past && row->rounds == 0
                         ? comparison->baseline->commits->pdata[bc_series_last(row->past)->position]
                         : comparison->base_commit,
             .to = comparison->commit,

@@ -7,7 +7,7 @@
 
 /*
  * Marks regressed and unsure rows as accepted, and concludes the comparison again. A row without a
- * `past` counts from the comparison's base commit.
+ * `past`, or with rounds, counts from the comparison's base commit.
  */
 bool bc_accept_rows(BcApp *app, BcComparison *comparison, GError **error);
 

@@ -8,6 +8,9 @@
 /* Two builds of one source may differ by less than this, through their layout in memory. */
 #define LEAST_CHANGE 0.01
 
+/* However noisy a benchmark is, it is not cleared before a change of this size is ruled out. */
+#define MOST_OVERLOOKED 0.05
+
 /* The odds that a change must beat, for each benchmark that is noisy enough to fake one. */
 #define ODDS 1500.0
 #define MODE_ODDS 200.0
@@ -21,13 +24,13 @@ typedef struct {
     double range;         /* of all values */
 } Estimate;
 
-/* Beyond this, the slowest fifth of @costs are spikes. */
+/* Beyond this, the slowest third of @costs are spikes. */
 static double spike_limit(const double *costs, size_t n)
 {
     g_autofree double *sorted = g_memdup2(costs, n * sizeof *costs);
     double fastest = bc_quantile(sorted, n, 0);
 
-    return 2 * sorted[n - 1 - (n + 1) / 5] - fastest;
+    return 2 * sorted[n - 1 - (n + 1) / 3] - fastest;
 }
 
 static double mean_of(const double *values, size_t n)
@@ -93,7 +96,8 @@ static void judge_noisy(const BcPairs *pairs, const Estimate *e, double risks, B
     bool enough = pairs->rounds >= ROUNDS_TO_BLAME && pow(4, rounds) >= MODE_ODDS * risks;
 
     /* No more is asked of a noisy benchmark than to rule out twice the noise of one process. */
-    double asked = enough ? MAX(1.5 * least, error * sqrt(2 * rounds)) : least;
+    double asked =
+        enough ? MAX(1.5 * least, MIN(error * sqrt(2 * rounds), MOST_OVERLOOKED)) : least;
 
     j->resolution = fabs(bc_cost_change(e->scale, limit));
     if (size > limit && enough)
