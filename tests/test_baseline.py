@@ -249,6 +249,21 @@ def test_a_later_attempt_mends_a_broken_run(project):
     project.benchctl("gate")
 
 
+def test_another_file_does_not_mend_one_that_was_cut_off(project):
+    whole = gbench(project, "a.json", [timed("j", 1), timed("k", 1)])
+    cut = project.write("../cut.json", whole.read_text()[:-20])
+    project.benchctl("import", "--suite", "s", cut, status=3)
+    project.store({"other": 1.0}, "--suite", "s")
+    assert "cut off" in project.benchctl("gate", status=3).stdout
+    project.benchctl("import", "--suite", "s", whole)
+    project.benchctl("gate")
+
+
+def test_diff_names_the_word_that_is_neither_file_nor_commit(project):
+    assert "a.json: no such file" in project.benchctl("diff", "a.json", "b.json", status=2).stderr
+    assert "name both" in project.benchctl("diff", project.write("a.json", ""), status=2).stderr
+
+
 def test_a_new_driver_is_reported_and_blames_nobody(project):
     for seconds, driver in [(1, "570")] * 6 + [(2, "580")]:
         project.commit()
@@ -261,7 +276,7 @@ def test_a_new_driver_is_reported_and_blames_nobody(project):
 def test_a_base_of_zero_has_no_change(project):
     project.history([{"k": 0.0}, {"k": 1.0}])
     row = project.rows("gate")["k"]
-    assert row["change"] is None and row["verdict"] != "regressed"
+    assert row["change"] is None and row["verdict"] == "new"
 
 
 def test_only_the_gated_metric_fails(project):

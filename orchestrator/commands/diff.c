@@ -69,11 +69,29 @@ static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, cha
     return comparison;
 }
 
+static bool check_revisions(BcApp *app, char **revs, GError **error)
+{
+    BcSubject subject;
+    BcRepo *repo;
+
+    if (!bc_subject_repo(app, &repo, error))
+        return false;
+    for (; *revs; revs++)
+        if (!bc_subject_of_commit(repo, *revs, &subject, NULL))
+            return BC_FAIL(error, BC_ERROR_USAGE,
+                           is_file(*revs)
+                               ? "%s: a file is compared with another file; name both"
+                               : "%s: no such file, and no such commit in this repository",
+                           *revs);
+    return true;
+}
+
 static BcComparison *compare_revisions(BcApp *app, char **revs, GError **error)
 {
     BcSubject base, head;
 
-    if (!bc_subject_stored(app, revs[0] ? revs[1] : NULL, &head, error))
+    if (!check_revisions(app, revs, error) ||
+        !bc_subject_stored(app, revs[0] ? revs[1] : NULL, &head, error))
         return NULL;
     if (!revs[0])
         return bc_gate_judge(app, &(BcGateOptions){ 0 }, &head, error);

@@ -198,7 +198,7 @@ GPtrArray *bc_subject_line(BcApp *app, const char *commit, guint limit, GError *
 const char *bc_subject_name(const BcSubject *subject)
 {
     g_autofree char *name =
-        g_strconcat(bc_short_commit(subject->commit), subject->edits ? " with edits" : "", NULL);
+        g_strconcat(bc_short_commit(subject->commit), subject->edits ? " (edited)" : "", NULL);
 
     return bc_intern(name);
 }

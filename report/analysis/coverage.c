@@ -25,6 +25,18 @@ static bool names_device(const BcCell *cell)
     return cell->testbed && strchr(cell->testbed, '/');
 }
 
+/* Files of one cell may hold different benchmarks, and then one does not mend the other. */
+static bool is_another_file(const BcRecord *later, const BcRecord *earlier)
+{
+    for (guint i = 0; earlier->imported && i < earlier->results->len; i++) {
+        const BcMeasure *measure = earlier->results->pdata[i];
+
+        if (bc_record_find(later, measure->benchmark, measure->metric))
+            return false;
+    }
+    return earlier->imported && earlier->results->len > 0;
+}
+
 /* Whether @later tried again all that @earlier tried. */
 static bool retries(const BcRecord *later, const BcRecord *earlier)
 {
@@ -35,7 +47,8 @@ static bool retries(const BcRecord *later, const BcRecord *earlier)
            (later->cell.testbed == earlier->cell.testbed || never_placed) &&
            (!left_out || earlier->outcome == BC_OUTCOME_FILTERED) &&
            (!later->filter || later->filter == earlier->filter) &&
-           (later->shards != earlier->shards || later->shard == earlier->shard);
+           (later->shards != earlier->shards || later->shard == earlier->shard) &&
+           !is_another_file(later, earlier);
 }
 
 static bool is_latest_attempt(const BcCompareInput *input, guint index)
@@ -202,6 +215,17 @@ static void find_lost_backends(const BcCompareInput *input, GArray *problems)
     }
 }
 
+static bool has_results(const BcCompareInput *input, const BcCell *cell)
+{
+    for (guint i = 0; i < input->head->len; i++) {
+        const BcRecord *record = input->head->pdata[i];
+
+        if (bc_cell_equal(&record->cell, cell) && record->results->len > 0)
+            return true;
+    }
+    return false;
+}
+
 void bc_find_problems(const BcCompareInput *input, GArray *problems)
 {
     const char *planned = NULL;
@@ -217,7 +241,7 @@ void bc_find_problems(const BcCompareInput *input, GArray *problems)
                         record->results->len > 0 ? "every benchmark was skipped" : NULL);
         else if (record->outcome != BC_OUTCOME_COMPLETE)
             add_problem(problems, cell, record->outcome, record->optional, record->message);
-        else if (input->partial && record->shards > 1 && record->results->len == 0)
+        else if (input->partial && record->shards > 1 && !has_results(input, &record->cell))
             add_problem(problems, cell, BC_OUTCOME_FILTERED, record->optional,
                         "none of its benchmarks falls to this shard");
         if (!input->partial && record->outcome != BC_OUTCOME_FILTERED)

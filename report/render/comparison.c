@@ -348,9 +348,11 @@ static void write_commands(BcPage *page, const Report *report)
                                g_hash_table_size(seen) - MOST_COMMAND_NAMES);
 
     const char *base = bc_page_shell_word(page, bc_short_commit(comparison->base_commit));
-    const char *head = comparison->commit == comparison->base_commit
-                           ? ""
-                           : bc_page_shell_word(page, bc_short_commit(comparison->commit));
+    const char *head =
+        comparison->commit == comparison->base_commit
+            ? ""
+            : bc_page_printf(page, " %s",
+                             bc_page_shell_word(page, bc_short_commit(comparison->commit)));
 
     const char *fetch = comparison->made_by_forge
                             ? bc_page_printf(page, "git fetch origin %s\n",
@@ -359,9 +361,9 @@ static void write_commands(BcPage *page, const Report *report)
 
     const char *filter = bc_page_shell_word(page, names->str);
     const char *const repeats[] = {
-        [BC_REPEAT_DIFF] = bc_page_printf(page, "benchctl diff %s %s", base, head),
+        [BC_REPEAT_DIFF] = bc_page_printf(page, "benchctl diff %s%s", base, head),
         [BC_REPEAT_RUN] = bc_page_printf(page, "benchctl run --filter %s --base %s", filter, base),
-        [BC_REPEAT_AB] = bc_page_printf(page, "benchctl ab --filter %s %s %s", filter, base, head),
+        [BC_REPEAT_AB] = bc_page_printf(page, "benchctl ab --filter %s %s%s", filter, base, head),
     };
 
     if (comparison->repeat != BC_REPEAT_NOT) {
