@@ -97,7 +97,19 @@ def test_a_fork_never_becomes_the_baseline(hosted):
     hosted.measure_main({"kernels": 1})
     hosted.propose({"kernels": 5}, fork=True).ci(status=1)
     hosted.project.git("branch", "-f", "main", "topic")
-    assert hosted.push({}).json(status=1)["rows"][0]["base"] == 1
+    only_stored = {"benchctl.yml": json.dumps(CONFIG | {"remeasure_budget": "0s"})}
+    assert hosted.push({}, only_stored).json(status=1)["rows"][0]["base"] == 1
+
+
+@pytest.mark.slow
+@on_github
+@pytest.mark.parametrize("fork", [False, True])
+def test_the_gate_job_does_not_blame_a_step_on_an_unmeasured_base(hosted, fork):
+    hosted.measure_main({"kernels": 1})
+    hosted.commit("main", {"kernels": 2})
+    part = hosted.propose({}, token="reader", fork=fork)
+    part.ci("--hand-on")
+    assert hosted.job("topic", fork=fork).json("--collect", part.artifact)["verdict"] == "pass"
 
 
 @on_github

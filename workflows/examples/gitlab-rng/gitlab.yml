@@ -51,7 +51,6 @@ tune:
   cache: {key: tune-$TARGET, paths: [.benchctl], when: always}
   artifacts:
     paths: [tuned]
-    reports: null
 
 # One note for the jobs that were started. Without a token, their JUnit reports still show.
 benchmark gate:
