@@ -1,7 +1,7 @@
 /*
- * NVIDIA's driver sets a Vulkan program's clock by how busy the card is. It idles while the host
- * makes inputs and checks answers, so after two seconds kernels run up to six times slower, by
- * luck. A card with a CUDA context stays at full speed, so this opens one and never uses it.
+ * An H100 has been seen to slow to a sixth two seconds into a Vulkan run, in which it idles while
+ * the host makes inputs and checks answers. CUDA runs have not, so this opens a context and never
+ * uses it.
  */
 #include "vulkan/context.h"
 

@@ -126,12 +126,16 @@ static const char *choose_queue(BcVulkan *vk)
     if (!bc_vulkan_has_extension(vk, VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME))
         return "the driver lacks " VK_KHR_PUSH_DESCRIPTOR_EXTENSION_NAME;
     vk->GetPhysicalDeviceQueueFamilyProperties(vk->physical, &count, families);
-    for (vk->queue_family = 0; vk->queue_family < count; vk->queue_family++) {
-        vk->timestamp_bits = families[vk->queue_family].timestampValidBits;
-        if (vk->timestamp_bits && (families[vk->queue_family].queueFlags & VK_QUEUE_COMPUTE_BIT))
-            return NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!families[i].timestampValidBits || !(families[i].queueFlags & VK_QUEUE_COMPUTE_BIT))
+            continue;
+        vk->queue_family = i;
+        vk->timestamp_bits = families[i].timestampValidBits;
+        /* On an H100, shaders that use shared memory run slower on the graphics queue. */
+        if (!(families[i].queueFlags & VK_QUEUE_GRAPHICS_BIT))
+            break;
     }
-    return "the device has no compute queue with timestamps";
+    return vk->timestamp_bits ? NULL : "the device has no compute queue with timestamps";
 }
 
 /* 16 x 16 x 16 products of f16 with f32 sums, by subgroups of 32, and room to stage them. */
@@ -146,7 +150,7 @@ static bool offers_matrices(const BcVulkan *vk)
         };
     if (!bc_vulkan_has_extension(vk, VK_NV_COOPERATIVE_MATRIX_EXTENSION_NAME) ||
         vk->properties11.subgroupSize != 32 ||
-        vk->properties.limits.maxComputeSharedMemorySize < 40 << 10 ||
+        vk->properties.limits.maxComputeSharedMemorySize < 36 << 10 ||
         vk->GetPhysicalDeviceCooperativeMatrixPropertiesNV(vk->physical, &count, kinds) < 0)
         return false;
     for (const VkCooperativeMatrixPropertiesNV *kind = kinds; kind < kinds + count; kind++)

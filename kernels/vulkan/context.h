@@ -69,7 +69,7 @@ const char *bc_vulkan_open(BcVulkan *vk);
 void bc_vulkan_close(BcVulkan *vk);
 bool bc_vulkan_has_extension(const BcVulkan *vk, const char *name);
 
-/* Keeps an NVIDIA card at full speed until the process ends, where its driver allows that. */
+/* Keeps an NVIDIA card's clock up until the process ends. Without libcuda it does nothing. */
 void bc_vulkan_hold_clock(const BcVulkan *vk);
 
 /* Keeps the first failure. Returns whether there has been none. */

@@ -1,18 +1,18 @@
 #version 450
-// Subgroups stand in two rows over a tile. K advances by 32, loaded a turn ahead.
+// Subgroups stand in two rows over a tile. K advances by 64, loaded a step ahead.
 #include "cooperative.glsl"
 #include "product.glsl"
 
-const uint OCTETS = 4, PITCH = OCTETS + 1, LOADS = TILE * OCTETS / THREADS;
+const uint OCTETS = 8, PITCH = OCTETS + 1, LOADS = TILE * OCTETS / THREADS;
 const uint DOWN = TILE / 32, ACROSS = TILE * 4 / THREADS; // matrices of a subgroup
 const uint SUMS_PITCH = 4 * ACROSS + 1;
 
-// Two turns of A's part and of B's. At the end, 16 rows of sums for each subgroup.
-shared uvec4 staged[4 * TILE * PITCH];
+// A's part and B's. At the end, 16 rows of sums for each subgroup.
+shared uvec4 staged[2 * TILE * PITCH];
 
-uint line(uint turn, uint operand, uint row)
+uint line(uint operand, uint row)
 {
-    return ((turn * 2 + operand) * TILE + row) * PITCH;
+    return (operand * TILE + row) * PITCH;
 }
 
 void fetch(uint top, uint left, uint first, out uvec4 from_a[LOADS], out uvec4 from_b[LOADS])
@@ -51,12 +51,13 @@ void multiply_tile(uint top, uint left)
     FOR_UNROLLED (uint i = 0; i < DOWN * ACROSS; i++)
         sums[i] = Sums(0.0);
     fetch(top, left, 0, from_a, from_b);
-    for (uint first = 0, turn = 0; first < k_octets; first += OCTETS, turn ^= 1) {
+    for (uint first = 0; first < k_octets; first += OCTETS) {
+        barrier();
         FOR_UNROLLED (uint i = 0; i < LOADS; i++) {
             const uint row = (THREAD + i * THREADS) / OCTETS;
 
-            staged[line(turn, 0, row) + THREAD % OCTETS] = from_a[i];
-            staged[line(turn, 1, row) + THREAD % OCTETS] = from_b[i];
+            staged[line(0, row) + THREAD % OCTETS] = from_a[i];
+            staged[line(1, row) + THREAD % OCTETS] = from_b[i];
         }
         fetch(top, left, first + OCTETS, from_a, from_b);
         barrier();
@@ -64,9 +65,9 @@ void multiply_tile(uint top, uint left)
             Halves down[DOWN], across;
 
             FOR_UNROLLED (uint i = 0; i < DOWN; i++)
-                coopMatLoadNV(down[i], staged, line(turn, 0, y + 16 * i) + k, PITCH, false);
+                coopMatLoadNV(down[i], staged, line(0, y + 16 * i) + k, PITCH, false);
             FOR_UNROLLED (uint j = 0; j < ACROSS; j++) {
-                coopMatLoadNV(across, staged, line(turn, 1, x + 16 * j) + k, PITCH, true);
+                coopMatLoadNV(across, staged, line(1, x + 16 * j) + k, PITCH, true);
                 FOR_UNROLLED (uint i = 0; i < DOWN; i++)
                     sums[i * ACROSS + j] = coopMatMulAddNV(down[i], across, sums[i * ACROSS + j]);
             }
