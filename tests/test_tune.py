@@ -8,6 +8,7 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
+from machines import Card, fake_nvidia
 from project import BUILD
 from suites import gbench, without_gpus  # noqa: F401
 from suites import STANDINS, configure, script, start, wait_until
@@ -182,6 +183,16 @@ def test_winners_travel_by_sync(project):
     assert tuned(project, "--stored", "--db", "../other.db") == contests
 
 
+def test_a_busy_card_gives_no_winner(project):
+    plan(project)
+    suites = json.loads((project.path / "benchctl.yml").read_text())["suites"]
+    configure(project, {"device_wait": "0s"}, **suites)
+    fake_nvidia(project, Card(busy=100))
+    assert "busy" in project.benchctl("tune", status=3).stderr and not calls(project)
+    fake_nvidia(project, Card())
+    assert winner(project) == WINNER
+
+
 def test_a_matrix_that_shares_a_build_folder(project):
     """The fastest cell prints its time and then fails its own check."""
     suite = {
@@ -310,7 +321,7 @@ def test_the_header_compiles_whatever_the_names(project, compiler):
     )
     project.call(*compiler.split(), "-Wall", "-Wextra", "-Wpedantic", "-Werror", source)
     expected = ["5 010"] + [f"{name} {i + 1}" for i, name in enumerate(HOSTILE)]
-    assert project.call("./a.out").stdout.split("|")[:-1] == expected
+    assert sorted(project.call("./a.out").stdout.split("|")[:-1]) == sorted(expected)
 
     plot = ElementTree.parse(project.path / "out/tuned.svg").getroot()
     assert {element.tag.split("}")[1] for element in plot} == {"style", "rect", "text"}

@@ -25,6 +25,8 @@ typedef struct {
     BcTuning *tuning;
     BcSession *session;
     GPtrArray *lanes;
+    const Lane *holder; /* the last to run, whose card is kept */
+    BcHold *hold;
     bool rough; /* during the sweep */
     bool broken;
     bool disturbed; /* a card was busy or lost, so there is more to do */
@@ -56,6 +58,21 @@ static void halt(Tuner *tuner, Lane *lane, const BcRecord *record)
         bc_say("%s", bc_outcome_sentence(record));
 }
 
+/* Waiting for an idle card before each process would mostly wait for our own last one to fade. */
+static BcRecord *measure(Tuner *tuner, const Lane *lane, BcSelection selection, GError **error)
+{
+    if (tuner->holder != lane) {
+        bc_hold_clear(tuner->hold);
+        tuner->holder = lane;
+        if (!bc_bench_build(lane->bench, error) || !bc_bench_hold(lane->bench, tuner->hold, error))
+            return NULL;
+    }
+    selection.filter = tuner->options->run.filter;
+    selection.sweep = selection.quiet = selection.card_held = true;
+    return tuner->hold->outcome ? bc_bench_record(lane->bench, &selection, tuner->hold)
+                                : bc_bench_measure(lane->bench, &selection, error);
+}
+
 static GPtrArray *slice(const GPtrArray *names, guint first, guint end)
 {
     GPtrArray *part = g_ptr_array_new();
@@ -68,13 +85,10 @@ static GPtrArray *slice(const GPtrArray *names, guint first, guint end)
 /* Runs @names in one process, and puts what that leaves in doubt at the head of @queue. */
 static bool measure_batch(Tuner *tuner, Lane *lane, GPtrArray *names, GQueue *queue, GError **error)
 {
-    const BcSelection selection = { .filter = tuner->options->run.filter,
-                                    .names = names,
+    const BcSelection selection = { .names = names,
                                     .as_listed = true,
-                                    .sweep = true,
-                                    .glance = tuner->rough && !tuner->options->exhaustive,
-                                    .quiet = true };
-    g_autoptr(BcRecord) record = bc_bench_measure(lane->bench, &selection, error);
+                                    .glance = tuner->rough && !tuner->options->exhaustive };
+    g_autoptr(BcRecord) record = measure(tuner, lane, selection, error);
 
     if (!record)
         return false;
@@ -188,10 +202,8 @@ static bool sweep(Tuner *tuner, BcBench *bench, GError **error)
                     .batch = FIRST_BATCH };
     g_ptr_array_add(tuner->lanes, lane);
 
-    const BcSelection selection = {
-        .filter = tuner->options->run.filter, .listing = lane->names, .sweep = true, .quiet = true
-    };
-    g_autoptr(BcRecord) record = bc_bench_measure(bench, &selection, error);
+    g_autoptr(BcRecord) record =
+        measure(tuner, lane, (BcSelection){ .listing = lane->names }, error);
 
     if (!record)
         return false;
@@ -266,7 +278,8 @@ bool bc_tune(BcApp *app, const BcTuneOptions *options, BcTuning *tuning, bool *b
     g_autoptr(BcSession) session =
         run ? bc_session_open(app, run, settings, options->restart, error) : NULL;
     g_autoptr(GPtrArray) lanes = g_ptr_array_new_with_free_func(free_lane);
-    Tuner tuner = { options, tuning, session, lanes, .rough = true };
+    g_auto(BcHold) hold = { 0 };
+    Tuner tuner = { options, tuning, session, lanes, .hold = &hold, .rough = true };
     bool over = false;
 
     if (!session)

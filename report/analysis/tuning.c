@@ -238,7 +238,33 @@ void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted)
     }
 }
 
-GPtrArray *bc_tuning_contests(const BcTuning *tuning)
+static int compare_names(const BcCell *a, const char *a_name, const BcCell *b, const char *b_name)
+{
+    const char *left[] = { a->testbed, a->suite, a->variant, a_name },
+               *right[] = { b->testbed, b->suite, b->variant, b_name };
+    int order = 0;
+
+    for (size_t i = 0; !order && i < G_N_ELEMENTS(left); i++)
+        order = strverscmp(left[i] ? left[i] : "", right[i] ? right[i] : "");
+    return order;
+}
+
+static int compare_contests(gconstpointer a, gconstpointer b)
+{
+    const BcContest *left = *(BcContest *const *)a, *right = *(BcContest *const *)b;
+
+    return compare_names(&left->cell, left->measure.benchmark, &right->cell,
+                         right->measure.benchmark);
+}
+
+static int compare_candidates(gconstpointer a, gconstpointer b)
+{
+    const BcCandidate *left = *(BcCandidate *const *)a, *right = *(BcCandidate *const *)b;
+
+    return compare_names(&left->cell, left->benchmark, &right->cell, right->benchmark);
+}
+
+GPtrArray *bc_tuning_contests(BcTuning *tuning)
 {
     GPtrArray *contests = g_ptr_array_new();
 
@@ -246,9 +272,12 @@ GPtrArray *bc_tuning_contests(const BcTuning *tuning)
         BcContest *contest = tuning->contests->pdata[i];
         const BcCandidate *first = contest->candidates->pdata[0];
 
+        g_ptr_array_sort(contest->candidates, compare_candidates);
+
         /* A lone cell on its device is no sweep. */
         if (contest->candidates->len > 1 || first->benchmark != contest->measure.benchmark)
             g_ptr_array_add(contests, contest);
     }
+    g_ptr_array_sort(contests, compare_contests);
     return contests;
 }

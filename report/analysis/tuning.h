@@ -41,8 +41,8 @@ bool bc_tuning_reads_variant(const BcTuning *tuning, const char *variant);
  */
 void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted);
 
-/* The contests with something to choose, in the order first seen. Free the array alone. */
-GPtrArray *bc_tuning_contests(const BcTuning *tuning);
+/* The contests with something to choose, and their candidates, by name. Free the array alone. */
+GPtrArray *bc_tuning_contests(BcTuning *tuning);
 
 void bc_candidate_rule_out(BcCandidate *candidate, BcStatus status, const char *note);
 
