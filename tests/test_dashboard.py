@@ -49,6 +49,16 @@ def test_the_site_holds_no_credential_and_links_to_the_forge(site):
     assert "https://forge.invalid/team/kernels" in text and "secret" not in text
 
 
+def test_a_smaller_site_replaces_a_larger_one_whole(project, site):
+    for folder in ("site", "fresh"):
+        project.benchctl("dashboard", "gemm", "--last", "3", "--output", folder)
+    sizes = [
+        {file.name: file.stat().st_size for file in (project.path / folder).rglob("*.js")}
+        for folder in ("site", "fresh")
+    ]
+    assert sizes[0] == sizes[1]
+
+
 def test_another_site_is_not_overwritten(project):
     page = project.write("site/index.html", "<h1>Ours</h1>")
     assert "--output" in project.benchctl("dashboard", "--output", "site", status=2).stderr

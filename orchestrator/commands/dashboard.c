@@ -30,8 +30,9 @@ static bool write_file(const char *name, const char *content, size_t size, gpoin
 {
     g_autofree char *path = g_build_filename(((const Output *)data)->folder, name, NULL);
 
-    return g_file_set_contents_full(path, content, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0666,
-                                    error);
+    return g_file_set_contents_full(
+        path, content, (gssize)size,
+        G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_ONLY_EXISTING, 0666, error);
 }
 
 static GPtrArray *sampled_records(const char *commit, gpointer data, GError **error)
