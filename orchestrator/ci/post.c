@@ -45,7 +45,7 @@ static bool write_file(const char *folder, const char *name, char *text, GError 
     g_autofree char *owned = text;
     g_autofree char *path = g_build_filename(folder, name, NULL);
 
-    return g_file_set_contents_full(path, owned, -1, G_FILE_SET_CONTENTS_NONE, 0666, error);
+    return g_file_set_contents(path, owned, -1, error);
 }
 
 static bool write_files(const char *folder, const BcComparison *comparison, GError **error)

@@ -87,7 +87,7 @@ static bool inspect_code_object(const char *data, size_t size, const char *scrat
 {
     g_autofree char *path = g_build_filename(scratch, "code-object", NULL);
 
-    if (!g_file_set_contents_full(path, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600, error))
+    if (!g_file_set_contents(path, data, (gssize)size, error))
         return false;
 
     g_autofree char *notes = ask(BC_TOOL_READELF, "--notes", path, NULL, NULL, error);
