@@ -99,6 +99,28 @@ def test_what_is_the_same_on_both_sides_is_refused(kernel):
     assert "bundled kernels are the same" in project.benchctl("ab", "HEAD~", status=2).stderr
 
 
+@pytest.mark.parametrize("how", ["script", "link", "install"])
+def test_a_path_that_both_sides_share_is_refused(kernel, tmp_path, how):
+    project = kernel.project
+    project.call("sh", "build.sh")
+    (tmp_path / "link").symlink_to(project.path)
+    (tmp_path / "bin").mkdir()
+    place = {"script": project.path, "link": tmp_path / "link", "install": tmp_path / "bin"}[how]
+    project.commit({"wrap.sh": f"exec {place}/bench"})
+    kernel.commit(2)
+    build = f"sh build.sh && cp bench {place}" if how == "install" else "sh build.sh"
+    done = project.benchctl("ab", "HEAD~", "--build", build, "--", "sh", "wrap.sh", status=2)
+    assert "same code on both sides" in done.stderr
+
+
+def test_a_new_suite_and_the_bundled_one_do_not_break_the_others(kernel):
+    more = "  own:\n    bundled: true\n  j:\n    run: sh j.sh\n"
+    script = "echo benchmark,value,unit; echo fresh,1,s"
+    kernel.project.commit({"benchctl.yml": CONFIG + more, "j.sh": script})
+    found = verdicts(kernel.project, "HEAD~", status=0)
+    assert found == {"gemm": "unchanged", "copy": "unchanged", "fresh": "new"}
+
+
 def test_each_side_has_its_own_submodule(kernel, tmp_path):
     project, library = kernel.project, Project(tmp_path / "library")
     library.git("init", "-q")

@@ -40,6 +40,24 @@ def test_a_slowdown_that_repeats_fails_and_only_suspects_are_kept(kernel):
     assert kernel.calls() == calls
 
 
+def test_a_retry_on_a_sound_machine_clears_the_commit(kernel):
+    kernel.history()
+    kernel.project.commit()
+    kernel.machine(1.1)
+    kernel.benchctl("run")
+    gemm(kernel, 1)
+    kernel.machine(1)
+    kernel.benchctl("run")
+    assert gemm(kernel)["verdict"] == "unchanged"
+
+
+def test_the_commit_that_brings_a_suite_with_compare_ab_passes(kernel):
+    more = "  j:\n    run: sh j.sh\n    compare: ab\n"
+    script = "echo benchmark,value,unit; echo fresh,1,s"
+    kernel.project.commit({"benchctl.yml": CONFIG + more, "j.sh": script})
+    assert kernel.project.rows("run", "j")["fresh"]["verdict"] == "new"
+
+
 def test_a_budget_of_zero_measures_once(kernel):
     kernel.history()
     kernel.project.commit({"benchctl.yml": CONFIG + "remeasure_budget: 0\n"})

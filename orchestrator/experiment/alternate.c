@@ -114,7 +114,7 @@ static bool run_rounds(Alternation *alternation, BcBudget budget, GError **error
                 g_ptr_array_remove(alternation->records[i], last_of(alternation->records[i]));
             continue;
         }
-        if (round++ == 0 && !check_sides(alternation, true, error))
+        if (round++ == 0 && !outcome && !check_sides(alternation, true, error))
             return false;
 
         gint64 now = g_get_monotonic_time();

@@ -42,16 +42,20 @@ static bool compare(Confirmation *confirmation, GError **error)
 
 static bool wants_another_run(const BcRow *row)
 {
-    return bc_row_is_suspect(row) && row->rounds == 0 &&
-           row->observations < (row->verdict == BC_VERDICT_REGRESSED || row->new_environment
-                                    ? RUNS_TO_BLAME
-                                    : RUNS_TO_GIVE_UP);
+    return bc_row_is_suspect(row) && row->rounds == 0;
 }
 
+static bool is_in_doubt(const BcRow *row)
+{
+    return wants_another_run(row) && row->verdict == BC_VERDICT_UNSURE && !row->new_environment;
+}
+
+/* Rounds that are stored already are an earlier attempt's, and a retry must be able to mend them.
+ */
 static bool wants_the_base(const BcRow *row)
 {
-    return bc_row_is_suspect(row) && row->rounds == 0 &&
-           (row->new_environment || row->distance > 0 || row->stubborn);
+    return bc_row_is_suspect(row) &&
+           (row->rounds > 0 || row->new_environment || row->distance > 0 || row->stubborn);
 }
 
 static bool is_measured(const BcRow *row)
@@ -85,7 +89,8 @@ static bool repeat_suspects(Confirmation *confirmation, BcBench *bench, const Bc
     double last_seconds = 0;
 
     for (guint runs = 1; runs < RUNS_TO_GIVE_UP && !bc_process_interruption(); runs++) {
-        g_autoptr(GPtrArray) names = names_where(confirmation, first, wants_another_run);
+        g_autoptr(GPtrArray) names = names_where(
+            confirmation, first, runs < RUNS_TO_BLAME ? wants_another_run : is_in_doubt);
 
         if (names->len == 0 || last_seconds >= confirmation->seconds_left)
             break;
@@ -182,7 +187,9 @@ static bool consult_base(Confirmation *confirmation, BcBench *bench, const BcRec
     }
     bc_warn("%s cannot be measured now: %s", bc_short_commit(confirmation->start),
             failure->message);
-    return !always || bc_process_interruption() || record_failure(confirmation, first, error);
+    return !always || bc_process_interruption() ||
+           (confirmation->base && bc_side_predates(confirmation->base, &first->cell)) ||
+           record_failure(confirmation, first, error);
 }
 
 static const BcRecord *run_of(const BcRun *run, const BcBench *bench)

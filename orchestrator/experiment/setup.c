@@ -15,6 +15,14 @@ const BcOption bc_experiment_options[] = {
     { 0 },
 };
 
+/* They are the same at every revision. Alone they stay, to be refused with the remedy. */
+static void drop_bundled_cells(GPtrArray *cells)
+{
+    for (guint i = cells->len; i-- > 0 && cells->len > 1;)
+        if (((const BcCellSpec *)cells->pdata[i])->bundled)
+            g_ptr_array_remove_index(cells, i);
+}
+
 bool bc_experiment_init(BcExperiment *experiment, BcApp *app, const BcExperimentOptions *options,
                         GError **error)
 {
@@ -34,6 +42,8 @@ bool bc_experiment_init(BcExperiment *experiment, BcApp *app, const BcExperiment
         return BC_FAIL(error, BC_ERROR_USAGE, "put the command to measure after --");
     if (!app->program) {
         experiment->cells = bc_cells_choose(experiment->config, &options->choice, error);
+        if (experiment->cells)
+            drop_bundled_cells(experiment->cells);
         return experiment->cells != NULL;
     }
     experiment->command =
@@ -54,7 +64,7 @@ void bc_experiment_clear(BcExperiment *experiment)
     g_free(experiment->command);
 }
 
-static void add_base_problems(BcComparison *comparison, GPtrArray *records)
+static void add_base_problems(BcComparison *comparison, const BcSide *base, GPtrArray *records)
 {
     for (guint i = 0; i < records->len; i++) {
         const BcRecord *record = records->pdata[i];
@@ -62,9 +72,11 @@ static void add_base_problems(BcComparison *comparison, GPtrArray *records)
         if (record->outcome < BC_OUTCOME_ABSENT)
             continue;
 
+        bool is_new = comparison->judged > 0 && bc_side_predates(base, &record->cell);
         g_autofree char *message = g_strjoin(", ", "at the base", record->message, NULL);
-        const BcProblem problem = { record->cell, record->outcome, !record->optional,
-                                    bc_intern(message) };
+        const BcProblem problem = { record->cell,
+                                    is_new ? BC_OUTCOME_NOT_MEASURED : record->outcome,
+                                    !is_new && !record->optional, bc_intern(message) };
 
         g_array_append_val(comparison->problems, problem);
     }
@@ -104,7 +116,7 @@ BcComparison *bc_experiment_compare(BcExperiment *experiment, BcSide *base, BcSi
         (gpointer)bc_side_subject(base)->commit;
     comparison->head_name = bc_subject_name(bc_side_subject(head));
     comparison->base_name = bc_subject_name(bc_side_subject(base));
-    add_base_problems(comparison, records[0]);
+    add_base_problems(comparison, base, records[0]);
     explain_unbuilt_command(experiment, comparison);
     bc_comparison_conclude(comparison);
     if (comparison->rows->len == 0 && comparison->problems->len == 0)

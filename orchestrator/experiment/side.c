@@ -1,6 +1,6 @@
 #include "orchestrator/experiment/side.h"
 
-#include "orchestrator/experiment/isolation.h"
+#include "orchestrator/experiment/leaks.h"
 #include "orchestrator/git/worktree.h"
 #include "orchestrator/suite/bundle.h"
 #include "orchestrator/suite/scratch.h"
@@ -76,7 +76,8 @@ BcSide *bc_side_new(const BcSite *like, const char *name, const BcSubject *subje
     g_autofree char *tree = g_build_filename(home, "tree", NULL);
 
     side->subject = *subject;
-    side->places = (BcPlaces){ bc_app_root(like->app, error), bc_intern(home), bc_intern(tree) };
+    side->places = (BcPlaces){ bc_app_root(like->app, error), bc_intern(home), bc_intern(tree),
+                               g_get_real_time() };
     side->like.name = bc_intern(name);
     side->like.folder = bc_isolated_text(&side->places, config->folder);
     if ((side->lock = bc_lock_path(home, error)) < 0 || !check_out(side, error))
@@ -104,6 +105,12 @@ BcSide *bc_side_of_bundle(const BcSite *like, const char *path, GError **error)
 const BcSubject *bc_side_subject(const BcSide *side)
 {
     return &side->subject;
+}
+
+bool bc_side_predates(const BcSide *side, const BcCell *cell)
+{
+    return !side->bundle && !side->like.app->program &&
+           !(side->config && bc_config_cell(side->config, cell->suite, cell->variant));
 }
 
 static gpointer own(BcSide *side, gconstpointer data, size_t size)

@@ -1,5 +1,4 @@
-/* One revision, set up apart from the user's tree and from the revision that it is compared with.
- */
+/* One revision, set up apart from the user's tree and from the one that it is compared with. */
 #pragma once
 
 #include "orchestrator/gate/subject.h"
@@ -20,6 +19,9 @@ void bc_side_free(BcSide *side);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcSide, bc_side_free)
 
 const BcSubject *bc_side_subject(const BcSide *side);
+
+/* Whether the revision's benchctl.yml lacks @cell, so that failing to run it there is no fault. */
+bool bc_side_predates(const BcSide *side, const BcCell *cell);
 
 /*
  * The benches of @cell, which @side owns. The revision's own benchctl.yml says how to build and run

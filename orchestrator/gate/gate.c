@@ -98,6 +98,12 @@ BcComparison *bc_gate_compare(BcApp *app, const BcGateOptions *options, const Bc
     comparison->base_name = bc_short_commit(start);
     comparison->report_only = options->report_only;
     comparison->repeat = how_to_repeat(bc_app_config(app, NULL), comparison);
+    if (comparison->repeat == BC_REPEAT_RUN && !bc_app_config(app, NULL)->path)
+        g_ptr_array_add(
+            comparison->notes,
+            g_strdup(
+                "There is no " BC_CONFIG_FILE
+                ", so these are the bundled kernels; they measure the machine, not your code."));
     if (baseline.caveat)
         g_ptr_array_add(comparison->notes, g_steal_pointer(&baseline.caveat));
     return bc_accept_rows(app, comparison, error) ? g_steal_pointer(&comparison) : NULL;
