@@ -136,11 +136,12 @@ def interrupt(project, name, times, how):
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
 def test_a_sweep_resumes(project, how):
-    names = plan(project, {"rng_t512_b8192": ["hang", 20]}, blocks=range(256, 10241, 256))
-    before = interrupt(project, "rng_t512_b8192", 1, how)
-    assert winner(project) == WINNER
-    kept = 128 if how == signal.SIGKILL else names.index("rng_t512_b8192") - 1
-    assert calls(project)[before] == ["quick", *names[kept:]]
+    later = {f"sort_t{t}": ["hang", 20] if t == 5 else [t] for t in range(1, 10)}
+    plan(project, later, blocks=range(256, 10241, 256))
+    before = interrupt(project, "sort_t5", 1, how)
+    assert [each["winner"]["benchmark"] for each in tuned(project)] == [BEST, "sort_t1"]
+    kept = 0 if how == signal.SIGKILL else 3
+    assert calls(project)[before] == ["quick", *list(later)[kept:]]
 
 
 def test_finals_resume_outside_a_repository_and_a_finished_tuning_does_not(folder):
@@ -271,6 +272,13 @@ def test_choosing_from_a_file_or_the_store(project):
     assert len(tuned(project, file, "--filter", "_m2")) == 2
     project.benchctl("import", file)
     assert tuned(project, "--stored") == contests
+
+
+def test_running_in_a_fast_process_is_no_merit(project):
+    runs = [{1: 10, 2: 11}, {1: 10, 2: 11}, {1: 9, 3: 9.3}]
+    rows = [(f"k_t{t}", ms, "ms", i) for i, run in enumerate(runs) for t, ms in run.items()]
+    file = table(project, rows, columns=("benchmark", "value", "unit", "run"))
+    assert winner(project, file) == {"t": "1"}
 
 
 @pytest.mark.parametrize("name", ["k/warps:{}/x", "k_warps{}", "k[T=I32,warps={}]", "k warps={}"])

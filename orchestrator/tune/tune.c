@@ -125,6 +125,18 @@ static bool measure_all(Tuner *tuner, Lane *lane, GPtrArray *taken, GError **err
     return done;
 }
 
+/* Rivals share a process if that at most doubles it, since processes differ in speed. */
+static guint size_batch(const Tuner *tuner, const GPtrArray *names, guint first, guint wish)
+{
+    guint end = MIN(first + wish, names->len);
+    const char *stem = bc_tuning_stem(tuner->tuning, names->pdata[end - 1]);
+
+    while (end < names->len && end - first < 2 * wish &&
+           bc_tuning_stem(tuner->tuning, names->pdata[end]) == stem)
+        end++;
+    return end - first;
+}
+
 static bool measure_pending(Tuner *tuner, Lane *lane, const char *stage, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -139,7 +151,7 @@ static bool measure_pending(Tuner *tuner, Lane *lane, const char *stage, GError 
     g_autoptr(BcProgress) progress = bc_progress_new("  running", names->len);
 
     for (guint done = 0; done < names->len && !lane->halted;) {
-        guint n = MIN(lane->batch, names->len - done);
+        guint n = size_batch(tuner, names, done, lane->batch);
         gint64 start = g_get_monotonic_time();
 
         bc_progress_update(progress, done, names->pdata[done]);
@@ -149,7 +161,7 @@ static bool measure_pending(Tuner *tuner, Lane *lane, const char *stage, GError 
 
         double seconds = (double)(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
 
-        if (n == lane->batch || seconds > BATCH_SECONDS)
+        if (n >= lane->batch || seconds > BATCH_SECONDS)
             lane->batch = (guint)CLAMP(n * BATCH_SECONDS / seconds, 1, 8.0 * n);
     }
     return true;

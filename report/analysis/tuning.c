@@ -18,6 +18,7 @@ static void free_candidate(gpointer data)
 
     g_ptr_array_unref(candidate->parameters);
     g_array_unref(candidate->values);
+    g_array_unref(candidate->costs);
     g_free(candidate);
 }
 
@@ -115,6 +116,13 @@ static const char *split_variant(const BcTuning *tuning, const char *variant, GP
     return parameters->len == named ? variant : bc_intern(rest->str);
 }
 
+const char *bc_tuning_stem(const BcTuning *tuning, const char *benchmark)
+{
+    g_autoptr(GPtrArray) parameters = g_ptr_array_new();
+
+    return split_name(tuning, benchmark, parameters);
+}
+
 bool bc_tuning_reads_name(const BcTuning *tuning, const char *benchmark)
 {
     return g_regex_match(tuning->parameter, benchmark, 0, NULL);
@@ -169,7 +177,8 @@ static BcCandidate *ensure_candidate(BcTuning *tuning, const BcCell *cell, const
                                 .benchmark = benchmark,
                                 .parameters = g_steal_pointer(&parameters),
                                 .rough = NAN,
-                                .values = g_array_new(FALSE, FALSE, sizeof(double)) };
+                                .values = g_array_new(FALSE, FALSE, sizeof(double)),
+                                .costs = g_array_new(FALSE, FALSE, sizeof(double)) };
     g_ptr_array_add((*contest)->candidates, candidate);
     g_hash_table_insert(tuning->candidate_index, g_steal_pointer(&key), candidate);
     return candidate;
@@ -209,6 +218,7 @@ void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted)
     bool rough = record->purpose == BC_PURPOSE_TUNE && record->label &&
                  g_str_has_suffix(record->label, BC_SWEEP_MARK);
     bool suspect = blames_nobody(record);
+    g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
 
     if (record->outcome == BC_OUTCOME_DISTURBED || record->purpose == BC_PURPOSE_CONTROL)
         return;
@@ -235,7 +245,13 @@ void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted)
             candidate->rough = result->value;
         else
             g_array_append_val(candidate->values, result->value);
+        g_hash_table_add(touched, contest);
     }
+
+    g_autoptr(GList) contests = g_hash_table_get_keys(touched);
+
+    for (GList *contest = contests; contest; contest = contest->next)
+        bc_contest_end_process(contest->data);
 }
 
 static int compare_names(const BcCell *a, const char *a_name, const BcCell *b, const char *b_name)

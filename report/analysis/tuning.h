@@ -12,6 +12,7 @@ typedef struct {
     const char *note;
     double rough;   /* from the sweep, which only picks finalists; NAN without one */
     GArray *values; /* of double: one for each process that measured it in full */
+    GArray *costs;  /* the same as costs (stats.h), less the level of their process */
 } BcCandidate;
 
 /* The configurations of one benchmark on one kind of device. */
@@ -19,6 +20,7 @@ typedef struct {
     BcCell cell;       /* the variant has only the axes that are not tuned */
     BcMeasure measure; /* the benchmark's name is without its parameters */
     GPtrArray *candidates;
+    guint levels; /* how many processes had their level taken off */
 } BcContest;
 
 typedef struct BcTuning BcTuning;
@@ -30,6 +32,9 @@ typedef struct BcTuning BcTuning;
 BcTuning *bc_tuning_new(char *const *over, const char *metric, const BcPolicy *policy);
 void bc_tuning_free(BcTuning *tuning);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcTuning, bc_tuning_free)
+
+/* The name without its parameters, interned. */
+const char *bc_tuning_stem(const BcTuning *tuning, const char *benchmark);
 
 bool bc_tuning_reads_name(const BcTuning *tuning, const char *benchmark);
 bool bc_tuning_reads_variant(const BcTuning *tuning, const char *variant);
@@ -45,6 +50,9 @@ void bc_tuning_add(BcTuning *tuning, const BcRecord *record, GHashTable *wanted)
 GPtrArray *bc_tuning_contests(BcTuning *tuning);
 
 void bc_candidate_rule_out(BcCandidate *candidate, BcStatus status, const char *note);
+
+/* Gives a cost to each value that has none. Those values are all from one process. */
+void bc_contest_end_process(BcContest *contest);
 
 /* The median of its full measurements, else its rough value; NAN if it is not sound. */
 double bc_candidate_value(const BcCandidate *candidate);

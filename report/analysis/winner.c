@@ -35,6 +35,47 @@ static double cost_of(const BcContest *contest, double value)
     return bc_cost(bc_scale(1, contest->measure.better), value);
 }
 
+static double typical_cost(const BcCandidate *candidate)
+{
+    return bc_median((const double *)candidate->costs->data, candidate->costs->len);
+}
+
+static double newest_cost(const BcContest *contest, const BcCandidate *candidate)
+{
+    return cost_of(contest, g_array_index(candidate->values, double, candidate->values->len - 1));
+}
+
+/*
+ * A whole process can be several percent slow, and not every candidate is in every one. Those that
+ * ran before show its level. Cells never share a process, so between them it stays noise.
+ */
+void bc_contest_end_process(BcContest *contest)
+{
+    const BcCandidate *first = contest->candidates->pdata[0];
+    g_autofree double *changes = g_new(double, contest->candidates->len);
+    bool one_cell = true;
+    size_t n = 0;
+
+    for (guint i = 0; i < contest->candidates->len; i++) {
+        const BcCandidate *candidate = contest->candidates->pdata[i];
+
+        one_cell &= bc_cell_equal(&candidate->cell, &first->cell);
+        if (candidate->costs->len > 0 && candidate->costs->len < candidate->values->len)
+            changes[n++] = newest_cost(contest, candidate) - typical_cost(candidate);
+    }
+
+    double level = one_cell && n > 0 ? bc_median(changes, n) : 0;
+
+    contest->levels += one_cell && n > 0;
+    for (guint i = 0; i < contest->candidates->len; i++) {
+        BcCandidate *candidate = contest->candidates->pdata[i];
+
+        if (candidate->costs->len < candidate->values->len)
+            g_array_append_vals(candidate->costs,
+                                &(double){ newest_cost(contest, candidate) - level }, 1);
+    }
+}
+
 /* What a full measurement costs above a rough one. */
 static double find_offset(const BcContest *contest)
 {
@@ -45,8 +86,7 @@ static double find_offset(const BcContest *contest)
         const BcCandidate *candidate = contest->candidates->pdata[i];
 
         if (!candidate->status && candidate->values->len && !isnan(candidate->rough))
-            offsets[n++] = cost_of(contest, bc_candidate_value(candidate)) -
-                           cost_of(contest, candidate->rough);
+            offsets[n++] = typical_cost(candidate) - cost_of(contest, candidate->rough);
     }
     return n ? bc_median(offsets, n) : 0;
 }
@@ -72,7 +112,9 @@ static GArray *rank(const BcContest *contest)
         if (!isnan(value))
             g_array_append_vals(
                 field,
-                &(Runner){ candidate, i, runs, cost_of(contest, value) + (runs ? 0 : offset) }, 1);
+                &(Runner){ candidate, i, runs,
+                           runs ? typical_cost(candidate) : cost_of(contest, value) + offset },
+                1);
     }
     g_array_sort(field, compare_costs);
     return field;
@@ -125,7 +167,7 @@ double *bc_contest_losses(const BcContest *contest)
 /* The standard deviation of one measurement, from how the finalists' own values differ. */
 static double find_noise(const BcContest *contest, const GArray *field)
 {
-    double offset = find_offset(contest), squares = 0, freedom = -1;
+    double offset = find_offset(contest), squares = 0, freedom = -1.0 - contest->levels;
 
     for (guint i = 0; i < field->len; i++) {
         const Runner *runner = &g_array_index(field, Runner, i);
@@ -133,9 +175,8 @@ static double find_noise(const BcContest *contest, const GArray *field)
         double sum = 0, n = 0;
 
         for (guint k = 0; k < runner->runs + !isnan(candidate->rough); k++, n++) {
-            double cost = k < runner->runs
-                              ? cost_of(contest, g_array_index(candidate->values, double, k))
-                              : cost_of(contest, candidate->rough) + offset;
+            double cost = k < runner->runs ? g_array_index(candidate->costs, double, k)
+                                           : cost_of(contest, candidate->rough) + offset;
 
             sum += cost - runner->cost;
             squares += (cost - runner->cost) * (cost - runner->cost);
@@ -175,16 +216,17 @@ GPtrArray *bc_contest_next(const BcContest *contest)
         round = MAX(round, g_array_index(field, Runner, i).runs);
 
     guint rivals = count_places(field->len, round, noise) - (leader != NULL);
+    bool unconfirmed = leader && leader->runs < CONFIRMATIONS;
 
-    for (guint i = 0; i < field->len && next->len < rivals; i++) {
+    for (guint i = 0; i < field->len; i++) {
         const Runner *runner = &g_array_index(field, Runner, i);
+        bool has_place = next->len < rivals && (!leader || may_overtake(runner, leader, noise));
 
-        /* The closest rival stays for the confirmation, however clear the lead looks. */
-        if (runner != leader && (!leader || may_overtake(runner, leader, noise) ||
-                                 (leader->runs < CONFIRMATIONS && next->len == 0)))
+        /* A confirmation needs a rival beside it, however clear the lead looks. */
+        if (runner != leader && (has_place || (unconfirmed && next->len == 0)))
             g_ptr_array_add(next, runner->candidate);
     }
-    if (leader && (next->len > 0 || leader->runs < CONFIRMATIONS))
+    if (leader && (next->len > 0 || unconfirmed))
         g_ptr_array_add(next, leader->candidate);
     return next;
 }

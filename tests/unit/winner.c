@@ -16,17 +16,13 @@ static double gaussian(GRand *random)
     return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
 }
 
-static void observe(BcTuning *tuning, const char *name, double value, bool rough)
+static void observe(BcRecord *record, const char *name, double value)
 {
-    g_autoptr(BcRecord) record = bc_record_new();
     BcResult *result = bc_record_ensure(record, name, "time");
 
-    record->purpose = BC_PURPOSE_TUNE;
-    record->label = rough ? bc_intern(BC_SWEEP_MARK) : NULL;
     result->measure.better = BC_BETTER_LOWER;
     result->measure.gated = true;
     result->value = value;
-    bc_tuning_add(tuning, record, NULL);
 }
 
 static double true_time(const double *times, const BcCandidate *candidate)
@@ -34,34 +30,41 @@ static double true_time(const double *times, const BcCandidate *candidate)
     return times[g_ascii_strtoull(candidate->parameters->pdata[1], NULL, 10)];
 }
 
-/* Returns the pick's loss. Rough values are 5% off, all in one direction. */
+/* Returns the pick's loss. Each process has a speed of its own, too. */
 static double simulate(GRand *random, double noise, guint *measurements)
 {
     g_autoptr(BcPolicy) policy = bc_policy_new();
     g_autoptr(BcTuning) tuning = bc_tuning_new(NULL, NULL, policy);
+    g_autoptr(BcRecord) sweep = bc_record_new();
     double times[FIELD], best = INFINITY;
 
+    sweep->purpose = BC_PURPOSE_TUNE;
+    sweep->label = bc_intern(BC_SWEEP_MARK);
     for (guint i = 0; i < FIELD; i++) {
         g_autofree char *name = g_strdup_printf("k_t%u", i);
 
         times[i] = 1 + pow(g_rand_double(random), 2) / 2;
         best = MIN(best, times[i]);
-        observe(tuning, name, 0.95 * times[i] * exp(noise * gaussian(random)), true);
+        observe(sweep, name, times[i] * exp(noise * gaussian(random)));
     }
+    bc_tuning_add(tuning, sweep, NULL);
 
     g_autoptr(GPtrArray) contests = bc_tuning_contests(tuning);
 
     for (;;) {
         g_autoptr(GPtrArray) next = bc_contest_next(contests->pdata[0]);
+        g_autoptr(BcRecord) round = bc_record_new();
+        double level = 0.05 * gaussian(random);
 
         if (next->len == 0)
             return true_time(times, bc_contest_winner(contests->pdata[0])) / best - 1;
         for (guint i = 0; i < next->len; i++, (*measurements)++) {
             const BcCandidate *candidate = next->pdata[i];
 
-            observe(tuning, candidate->benchmark,
-                    true_time(times, candidate) * exp(noise * gaussian(random)), false);
+            observe(round, candidate->benchmark,
+                    true_time(times, candidate) * exp(level + noise * gaussian(random)));
         }
+        bc_tuning_add(tuning, round, NULL);
     }
 }
 
