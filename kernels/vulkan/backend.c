@@ -99,8 +99,9 @@ static const char *vulkan_open(BcDevice *device)
     bc_vulkan_hold_clock(vk);
     vk->staging = bc_vulkan_allocate(vk, STAGING_BYTES, true);
     vk->filler = bc_vulkan_allocate(vk, eviction_bytes(device), false);
-    vk->unused = bc_vulkan_allocate(vk, 1, false);
-    if (!vk->staging || !vk->filler || !vk->unused)
+    vk->unused[0] = bc_vulkan_allocate(vk, 1, false);
+    vk->unused[1] = bc_vulkan_allocate(vk, 1, false);
+    if (!vk->staging || !vk->filler || !vk->unused[0] || !vk->unused[1])
         return "out of memory";
     return vulkan_set(device, vk->filler, 0, eviction_bytes(device));
 }

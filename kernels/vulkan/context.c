@@ -269,7 +269,8 @@ void bc_vulkan_close(BcVulkan *vk)
     if (vk->device) {
         bc_vulkan_free(vk, vk->staging);
         bc_vulkan_free(vk, vk->filler);
-        bc_vulkan_free(vk, vk->unused);
+        bc_vulkan_free(vk, vk->unused[0]);
+        bc_vulkan_free(vk, vk->unused[1]);
         bc_vulkan_free_pipelines(vk);
         vk->DestroyPipelineLayout(vk->device, vk->layout, NULL);
         vk->DestroyDescriptorSetLayout(vk->device, vk->set_layout, NULL);

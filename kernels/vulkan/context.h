@@ -58,7 +58,10 @@ typedef struct {
     VkDescriptorSetLayout set_layout;
     VkPipelineLayout layout;
     BcPipeline *pipelines;
-    BcVulkanMemory *staging, *filler, *unused;
+    BcVulkanMemory *staging, *filler;
+    /* Bound where only a branch that is never taken names one. Overlapping dispatches have one
+     * each. */
+    BcVulkanMemory *unused[2];
 
     VkResult result; /* the first failure since the last submission */
     char message[128];

@@ -133,8 +133,8 @@ void bc_vulkan_record_dispatch(BcVulkan *vk, const BcDispatch *dispatch)
     if (!pipeline)
         return;
     for (uint32_t i = 0; i < BC_MAX_BINDINGS; i++) {
-        /* Vulkan wants a buffer even where only a branch that is never taken names it. */
-        const BcVulkanMemory *memory = dispatch->buffers[i] ? dispatch->buffers[i] : vk->unused;
+        const BcVulkanMemory *memory =
+            dispatch->buffers[i] ? dispatch->buffers[i] : vk->unused[dispatch->overlaps_next];
 
         buffers[i] = (VkDescriptorBufferInfo){ memory->buffer, 0, VK_WHOLE_SIZE };
         writes[i] = (VkWriteDescriptorSet){
