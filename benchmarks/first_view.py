@@ -9,7 +9,7 @@ sys.path.insert(0, str(pathlib.Path(__file__).resolve().parent.parent / "tests")
 
 from browser import browser  # noqa: E402
 
-LOADED = "return [...document.querySelectorAll('script, link[rel=stylesheet]')].map(e => e.src || e.href)"
+LOADED = "return [...document.scripts, ...document.styleSheets].map(e => e.src || e.href)"
 
 
 def main() -> None:

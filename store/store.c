@@ -105,7 +105,7 @@ static bool create_tables(BcStore *store, GError **error)
     g_autofree char *sql =
         g_strdup_printf("%s%s PRAGMA application_id = %d; PRAGMA user_version = %d;", schema, views,
                         APPLICATION_ID, FORMAT_VERSION);
-    bool blank;
+    bool blank = false;
 
     /* Another process may have been first. */
     return transaction && check_format(store, &blank, error) &&

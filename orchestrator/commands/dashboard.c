@@ -105,7 +105,7 @@ static BcExit run_dashboard(BcApp *app, const void *data, char **arguments, GErr
     const BcHistory *history = timeline->history;
     const char *web = repo ? bc_repo_web_page(repo) : NULL;
     g_autofree char *project = g_path_get_basename(web ? web : bc_app_root(app, error));
-    g_autoptr(BcProgress) progress = output.progress =
+    g_autoptr(BcProgress) progress =
         bc_progress_new("Writing the site", history->series->len + history->commits->len);
     const BcDashboard dashboard = {
         .timeline = timeline,
@@ -120,6 +120,7 @@ static BcExit run_dashboard(BcApp *app, const void *data, char **arguments, GErr
         .data = &output,
     };
 
+    output.progress = progress;
     if (!bc_dashboard_write(&dashboard, error))
         return BC_EXIT_ERROR;
     bc_say("Wrote %u series over %u commits. Open %s/index.html.", history->series->len,

@@ -38,10 +38,11 @@ static void draw_line(Canvas *canvas, const BcPoint *from, const BcPoint *to)
     };
     int x = x_of(canvas, from->position), dx = x_of(canvas, to->position) - x;
     int y = y_of(canvas, from->value), dy = y_of(canvas, to->value) - y;
-    int steps = MAX(MAX(dx, ABS(dy)), 1);
+    int steps = MAX(dx, abs(dy));
 
     for (int i = 0; i <= steps; i++) {
-        int across = x + dx * i / steps, down = y + dy * i / steps;
+        double along = steps > 0 ? (double)i / steps : 0;
+        long across = x + lround(dx * along), down = y + lround(dy * along);
 
         canvas->dots[down / DOTS_DOWN][across / DOTS_ACROSS] |=
             bits[down % DOTS_DOWN][across % DOTS_ACROSS];

@@ -41,7 +41,7 @@ const char *bc_page_prose(BcPage *page, const char *foreign); /* a sentence, mad
 const char *bc_page_tone(BcPage *page, BcTone tone, const char *text);
 const char *bc_page_printf(BcPage *page, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-const char *bc_page_keep(BcPage *page, char *allocated);
+const char *bc_page_keep(BcPage *page, char *text);
 
 /* These too. In CSV they give the bare number; NAN gives "". */
 const char *bc_page_value(BcPage *page, double value, const char *unit); /* "1.23 ms" */
