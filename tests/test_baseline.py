@@ -120,6 +120,18 @@ def test_the_target_branch_chooses_the_baseline(project, how):
     assert project.rows("gate", *options, env=env if how == "pipeline" else {})["k"]["base"] == 200
 
 
+def test_unpushed_commits_of_the_default_branch_follow_each_other(project):
+    project.git("update-ref", "refs/remotes/origin/main", "HEAD")
+    project.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/main")
+    project.history([{"k": 1.0}, {"k": 2.0}])
+    assert project.rows("gate", status=1)["k"]["base"] == 1
+
+
+def test_files_with_no_benchmark_in_common_say_so(folder):
+    files = [folder.write(f"{name}.csv", f"benchmark,value,unit\n{name},1,s\n") for name in "ab"]
+    assert "no measured benchmark in common" in folder.benchctl("diff", *files).stdout
+
+
 def test_an_unknown_target_is_an_error(project):
     project.store({"k": 1.0})
     assert "--target" in project.benchctl("gate", "--target", "nowhere", status=2).stderr

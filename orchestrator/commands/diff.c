@@ -36,6 +36,17 @@ static void put_in_cell(GPtrArray *records, const BcCell *cell)
         ((BcRecord *)records->pdata[i])->cell = *cell;
 }
 
+static bool share_a_benchmark(const BcComparison *comparison)
+{
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        const BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+
+        if (row->past && row->observations > 0)
+            return true;
+    }
+    return false;
+}
+
 static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, char **paths,
                                    GPtrArray **base, GError **error)
 {
@@ -64,6 +75,8 @@ static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, cha
         .pinned = true,
     });
 
+    if (comparison->judged == 0 && !share_a_benchmark(comparison))
+        comparison->why_not_judged = "the files have no measured benchmark in common";
     comparison->base_name = bc_intern(paths[0]);
     comparison->head_name = bc_intern(paths[1]);
     return comparison;

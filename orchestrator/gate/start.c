@@ -59,8 +59,13 @@ static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *op
     if (bc_intern(options->target) || pipeline->target)
         return find_branch(repo, pipeline,
                            bc_intern(options->target) ? options->target : pipeline->target, error);
-    if (bc_is_long_lived(config, pipeline,
-                         pipeline->branch ? pipeline->branch : bc_repo_branch(repo)))
+
+    const char *branch = pipeline->branch ? pipeline->branch : bc_repo_branch(repo);
+
+    /* Commits on the default branch that are not pushed yet follow each other, as they will then.
+     */
+    if (bc_is_long_lived(config, pipeline, branch) ||
+        (!pipeline->active && branch && branch == bc_repo_default_branch(repo)))
         return bc_repo_resolve(repo, "HEAD", error);
     if (pipeline->default_branch)
         return find_branch(repo, pipeline, pipeline->default_branch, error);

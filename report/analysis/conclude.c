@@ -141,7 +141,7 @@ static const char *why_not_judged(const BcComparison *comparison)
                "or import it with --better";
     if (has_past)
         return "the baseline is zero; mark sizes and counts as `exact` in benchctl.yml";
-    return "no baseline yet; later commits will be compared with this run";
+    return "no baseline yet; measured commits of the target branch make one";
 }
 
 void bc_comparison_conclude(BcComparison *comparison)

@@ -46,7 +46,7 @@ static void write_headline(BcPage *page, const BcBacktest *backtest)
     bc_page_line(page, "The gate would have failed %u of %u %s (%s).", failed, backtest->judged,
                  backtest->judged == 1 ? "commit" : "commits",
                  bc_page_percent(page, (double)failed / backtest->judged));
-    if (failed > 0)
+    if (failed > backtest->failed[BC_SEQUEL_UNKNOWN])
         bc_page_line(page,
                      "After %u of them a slowdown lasted; after %u it went away, as a false alarm "
                      "or a quick fix does.",
@@ -93,7 +93,7 @@ static void write_resolutions(BcPage *page, const BcBacktest *backtest, bool man
     g_autoptr(GArray) sorted = dullest_first(backtest);
 
     bc_page_line(
-        page, "Half of the %u series resolve %s or less. These resolve the least:", sorted->len,
+        page, "The median series resolves %s. These resolve the least:",
         bc_page_percent(page, g_array_index(sorted, Resolved, sorted->len / 2).resolution));
     start_table(page, "Resolves");
     for (guint i = 0; i < MIN(sorted->len, DULL_ROWS); i++) {

@@ -99,7 +99,8 @@ const char *bc_page_shell_word(BcPage *page, const char *text)
 const char *bc_page_accept_command(BcPage *page, const char *benchmark, double change,
                                    double resolution, const char *commit)
 {
-    double bound = isfinite(change) ? fabs(change) + fmax(resolution / 2, 0.01) : 1;
+    double bound =
+        isfinite(change) ? fabs(change) + fmax(fmax(resolution / 2, fabs(change) / 10), 0.01) : 1;
 
     return bc_page_printf(page,
                           "benchctl accept %s%s%s --up-to %.0f%% --reason 'Why it is worth it'\n",
