@@ -60,6 +60,12 @@ def test_bisect_does_not_take_noise_for_no_slowdown(kernel):
     assert "noise is too great" in kernel.benchctl("bisect", "HEAD~", status=2).stderr
 
 
+def test_a_build_sees_the_tags(kernel):
+    kernel.project.git("tag", "-am", "One", "v1")
+    kernel.project.commit({"build.sh": "git describe | grep ^v1 && " + BUILD})
+    assert verdicts(kernel.project, "v1", status=0)["gemm"] == "unchanged"
+
+
 def test_edits_are_the_head(kernel):
     kernel.project.write("cost", kernel.costs(1.1))
     assert verdicts(kernel.project, "HEAD", status=1)["gemm"] == "regressed"

@@ -174,7 +174,8 @@ static bool consult_base(Confirmation *confirmation, BcBench *bench, const BcRec
         names_where(confirmation, first, always ? is_measured : wants_the_base);
     BcBudget budget = always ? bc_alternation_budget(confirmation->config)
                              : (BcBudget){ confirmation->seconds_left, LEAST_ROUNDS };
-    bool turned_off = !always && confirmation->config->remeasure_budget <= 0;
+    bool turned_off = !always && (confirmation->config->remeasure_budget <= 0 ||
+                                  !bc_app_require_repo(confirmation->app, NULL));
     g_autoptr(GError) failure = NULL;
 
     /* The bundled kernels are the same at the base, so it could only clear them. */

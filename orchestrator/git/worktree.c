@@ -38,6 +38,17 @@ static bool borrow_objects(BcGit *git, const char *root, GError **error)
             g_file_set_contents(our_edge, edge, -1, error));
 }
 
+/* Builds take their version from `git describe`. */
+static bool borrow_tags(BcGit *git, const char *root, GError **error)
+{
+    g_autofree char *refs = g_build_filename(bc_git_folder(git), "packed-refs", NULL);
+    g_autoptr(GBytes) tags = bc_git_ask_checkout(
+        root, BC_WORDS("for-each-ref", "--format=%(objectname) %(refname)", "refs/tags"), error);
+
+    return tags && g_file_set_contents(refs, g_bytes_get_data(tags, NULL),
+                                       (gssize)g_bytes_get_size(tags), error);
+}
+
 static bool check_out(BcGit *git, const char *commit, GError **error)
 {
     g_autofree char *files = g_strconcat(commit, "^{tree}", NULL);
@@ -112,7 +123,7 @@ bool bc_worktree_create(const char *root, const char *commit, bool edits, const 
           (paths = bc_repo_changed_paths(repo, commit, NULL, error))))
         return false;
     if (!git || !borrow_objects(git, root, error) || !check_out(git, commit, error) ||
-        !add_submodules(git, root, edits, folder, error))
+        !borrow_tags(git, root, error) || !add_submodules(git, root, edits, folder, error))
         return false;
     for (guint i = 0; paths && i < paths->len; i++)
         if (!copy_edit(root, paths->pdata[i], folder, error))
