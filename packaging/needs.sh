@@ -20,7 +20,9 @@ conda_tools=(act actionlint gitea minio-server nodejs=22)
 npm_tools=(gitlab-ci-local@4.75.1 @octokit/openapi@24.0.0 @stoplight/prism-cli@5.14.2)
 tool_programs=(act actionlint gitea minio node npm gitlab-ci-local prism)
 
+# Gitea refuses to run as root, and the user that the tests give it cannot look into root's home.
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/benchctl-dev
+[ "$(id -u)" != 0 ] || cache=/var/cache/benchctl-dev
 PATH=$cache/bin:$PATH
 
 say() {
@@ -82,7 +84,7 @@ need_test_tools() {
 need_cuda() {
     if ! command -v nvcc >/dev/null; then
         need_conda "$cache/nvcc" cuda-nvcc-impl cuda-cudart-dev cuda-version=12.9
-        export CUDACXX=$cache/nvcc/bin/nvcc
+        PATH=$PATH:$cache/nvcc/bin
     fi
     if ! command -v cuobjdump >/dev/null; then
         need_conda "$cache/cuobjdump" cuda-cuobjdump cuda-version=13.0
