@@ -162,6 +162,8 @@ def test_edits_are_compared_with_head_and_kept_apart(project):
     project.write("kernel.cu", "faster")
     project.store({"k": 50.0})
     assert project.rows("gate")["k"]["head"] == 50
+    project.write("kernel.cu", "never run")
+    assert "edits have no run" in project.benchctl("gate").stdout
     project.write("kernel.cu", "fast")
     assert project.rows("gate")["k"]["head"] == 100
     assert {point["value"] for point in project.json("history", "k")["points"]} == {100}

@@ -75,6 +75,7 @@ def test_a_step_on_an_unmeasured_base_is_not_the_pull_requests(kernel, cost, sta
     kernel.benchctl("run")
     assert gemm(kernel, status)["base"] == pytest.approx(1.5e-3, rel=0.01)
     assert {run["purpose"] for run in kernel.project.json("show", base)["runs"]} == {"ab"}
+    assert "only some benchmarks" in kernel.benchctl("gate", "--commit", base, status=3).stdout
 
 
 def test_the_base_is_measured_even_when_repeats_used_up_the_budget(kernel):

@@ -76,6 +76,7 @@ def test_every_command_has_help_with_an_example(folder):
         (["gaet"], "did you mean 'gate'?"),
         (["gate", "--tagret=main"], "did you mean '--target'?"),
         (["show", "--format", "junit"], "text|markdown|json|csv"),
+        (["gate", "--commit", "a" * 40], "names no commit"),
         (["gate", "HEAD"], "unexpected argument 'HEAD'"),
         (["show", "--commit", "nope"], "'nope' names no commit"),
     ],

@@ -20,10 +20,10 @@ const BcOption bc_post_options[] = {
 
 static const BcStyle markdown = { .format = BC_FORMAT_MARKDOWN };
 
-char *bc_post_folder(BcApp *app, const BcPostOptions *options, GError **error)
+char *bc_post_folder(const BcPostOptions *options, GError **error)
 {
     if (!options->output)
-        return bc_app_folder(app, "ci", error);
+        return bc_own_folder("ci", error);
     if (g_mkdir_with_parents(options->output, 0777) == 0)
         return g_canonicalize_filename(options->output, NULL);
     g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "%s: %s", options->output, g_strerror(errno));
@@ -68,10 +68,10 @@ static bool write_files(const char *folder, const BcComparison *comparison, GErr
     return write_file(folder, "metrics.txt", bc_render_metrics(comparison), error);
 }
 
-void bc_post_files(BcApp *app, const BcPostOptions *options, const BcComparison *comparison)
+void bc_post_files(const BcPostOptions *options, const BcComparison *comparison)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = bc_post_folder(app, options, &error);
+    g_autofree char *folder = bc_post_folder(options, &error);
     g_autofree char *slower = g_strdup_printf("%u", count_rows(comparison, BC_VERDICT_REGRESSED));
 
     if (folder && write_files(folder, comparison, &error) &&
@@ -153,11 +153,11 @@ static bool tell_request(BcForge *forge, const BcPipeline *pipeline, const char 
            tell_merged_request(forge, pipeline, name, comparison, error);
 }
 
-static void leave_for_relay(BcApp *app, const BcPostOptions *options, const BcPipeline *pipeline,
+static void leave_for_relay(const BcPostOptions *options, const BcPipeline *pipeline,
                             const char *name, const BcComparison *comparison)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *folder = bc_post_folder(app, options, &error);
+    g_autofree char *folder = bc_post_folder(options, &error);
 
     if (folder)
         write_file(folder, BC_RELAY_FILE,
@@ -195,7 +195,7 @@ void bc_post(BcApp *app, const BcPostOptions *options, const BcComparison *compa
 {
     const BcPipeline *pipeline = bc_app_pipeline(app, NULL);
 
-    bc_post_files(app, options, comparison);
+    bc_post_files(options, comparison);
     if (!pipeline || pipeline->forge == BC_FORGE_NONE) {
         bc_say("this is no job on GitHub or GitLab, so the report is only written to files");
         return;
@@ -208,5 +208,5 @@ void bc_post(BcApp *app, const BcPostOptions *options, const BcComparison *compa
         return;
     bc_actions_annotate(comparison, status);
     if (!told && pipeline->origin.pull_request)
-        leave_for_relay(app, options, pipeline, name, comparison);
+        leave_for_relay(options, pipeline, name, comparison);
 }

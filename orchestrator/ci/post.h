@@ -13,10 +13,10 @@ typedef struct {
 extern const BcOption bc_post_options[];
 
 /* Creates the folder that a job keeps as its artifact; free the path with g_free. */
-char *bc_post_folder(BcApp *app, const BcPostOptions *options, GError **error);
+char *bc_post_folder(const BcPostOptions *options, GError **error);
 
 /* Writes the report files and the step's outputs: all that a job with part of a verdict does. */
-void bc_post_files(BcApp *app, const BcPostOptions *options, const BcComparison *comparison);
+void bc_post_files(const BcPostOptions *options, const BcComparison *comparison);
 
 /* Also annotates, comments and sets the commit status, which follows the job's exit @status. */
 void bc_post(BcApp *app, const BcPostOptions *options, const BcComparison *comparison,

@@ -33,10 +33,9 @@ bool bc_work_find(BcApp *app, const BcGateOptions *gate, const BcChoiceOfCells *
                   BcWork *work, GError **error)
 {
     g_autoptr(GPtrArray) chosen = NULL;
-    const char *root = NULL;
 
     if (!(work->pipeline = bc_app_pipeline(app, error)) ||
-        !(work->config = bc_app_config(app, error)) || !(root = bc_app_root(app, error)) ||
+        !(work->config = bc_app_config(app, error)) ||
         !(chosen = bc_cells_choose(work->config, choice, error)) ||
         !bc_subject_to_measure(app, NULL, &work->subject, error) ||
         !bc_gate_start(app, gate, &work->subject, &work->scope.start, error))
@@ -49,8 +48,9 @@ bool bc_work_find(BcApp *app, const BcGateOptions *gate, const BcChoiceOfCells *
     work->cells = g_ptr_array_new();
     work->left_out = g_ptr_array_new();
     for (guint i = 0; i < chosen->len; i++) {
-        bool skipped = work->pipeline->target &&
-                       bc_cell_left_out(work->config, chosen->pdata[i], root, work->changed_paths);
+        bool skipped =
+            work->pipeline->target && bc_cell_left_out(work->config, chosen->pdata[i],
+                                                       bc_project_root(), work->changed_paths);
 
         g_ptr_array_add(skipped ? work->left_out : work->cells, chosen->pdata[i]);
     }

@@ -43,7 +43,7 @@ BcRepo *bc_app_require_repo(BcApp *app, GError **error)
     return NULL;
 }
 
-const char *bc_app_root(G_GNUC_UNUSED BcApp *app, G_GNUC_UNUSED GError **error)
+const char *bc_project_root(void)
 {
     g_autofree char *here = g_get_current_dir();
     const char *root = bc_repo_find_root(here);
@@ -51,9 +51,9 @@ const char *bc_app_root(G_GNUC_UNUSED BcApp *app, G_GNUC_UNUSED GError **error)
     return root ? root : bc_intern(here);
 }
 
-char *bc_app_folder(BcApp *app, const char *name, GError **error)
+char *bc_own_folder(const char *name, GError **error)
 {
-    g_autofree char *own = g_build_filename(bc_app_root(app, error), OWN_FOLDER, NULL);
+    g_autofree char *own = g_build_filename(bc_project_root(), OWN_FOLDER, NULL);
     g_autofree char *folder = g_build_filename(own, name, NULL);
     g_autofree char *ignore = g_build_filename(own, ".gitignore", NULL);
 
@@ -79,9 +79,9 @@ static char *store_path(BcApp *app, BcStoreMode mode, GError **error)
         return g_strdup(app->db_option);
     }
     if (mode == BC_STORE_READ)
-        return g_build_filename(bc_app_root(app, error), OWN_FOLDER, STORE_NAME, NULL);
+        return g_build_filename(bc_project_root(), OWN_FOLDER, STORE_NAME, NULL);
 
-    g_autofree char *folder = bc_app_folder(app, NULL, error);
+    g_autofree char *folder = bc_own_folder(NULL, error);
 
     return folder ? g_build_filename(folder, STORE_NAME, NULL) : NULL;
 }
@@ -102,7 +102,7 @@ BcStore *bc_app_store(BcApp *app, BcStoreMode mode, GError **error)
 const BcConfig *bc_app_config(BcApp *app, GError **error)
 {
     if (!app->config)
-        app->config = bc_config_load(app->config_option, bc_app_root(app, error), error);
+        app->config = bc_config_load(app->config_option, bc_project_root(), error);
     return app->config;
 }
 

@@ -38,10 +38,10 @@ bool bc_app_repo(BcApp *app, BcRepo **repo, GError **error);
 BcRepo *bc_app_require_repo(BcApp *app, GError **error);
 
 /* The repository's root, else the working directory; interned. */
-const char *bc_app_root(BcApp *app, GError **error);
+const char *bc_project_root(void);
 
 /* Creates ROOT/.benchctl/@name (@name may be NULL) and returns its path, which the caller frees. */
-char *bc_app_folder(BcApp *app, const char *name, GError **error);
+char *bc_own_folder(const char *name, GError **error);
 
 /* Asking to write after reading reopens the store: do not keep the earlier pointer. */
 BcStore *bc_app_store(BcApp *app, BcStoreMode mode, GError **error);

@@ -100,8 +100,8 @@ static BcExit run_check(BcApp *app, const void *data, G_GNUC_UNUSED char **argum
     }
 
     const BcConfig *config = bc_app_config(app, error);
-    const char *root = config ? bc_app_root(app, error) : NULL;
-    g_autoptr(GPtrArray) pipelines = root ? bc_ci_validate_pipelines(config, root, error) : NULL;
+    g_autoptr(GPtrArray) pipelines =
+        config ? bc_ci_validate_pipelines(config, bc_project_root(), error) : NULL;
 
     if (!pipelines || !bc_stubs_check(config, &stubs, error))
         return BC_EXIT_ERROR;

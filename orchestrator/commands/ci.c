@@ -98,10 +98,9 @@ static bool publish(BcSync *sync, const Options *options, const BcWork *work, GE
     return true;
 }
 
-static bool export(BcApp *app, BcSync *sync, const Options *options, const BcWork *work,
-                   GError **error)
+static bool export(BcSync *sync, const Options *options, const BcWork *work, GError **error)
 {
-    g_autofree char *folder = bc_post_folder(app, &options->post, error);
+    g_autofree char *folder = bc_post_folder(&options->post, error);
 
     return folder && bc_sync_export(sync, &work->scope, folder, error);
 }
@@ -114,7 +113,7 @@ static bool confirm(BcApp *app, BcSync *sync, const Options *options, const BcWo
 
     if (!bc_confirm(app, run, &options->gate, work->scope.start, &failure))
         bc_warn("suspects were not measured again: %s", failure->message);
-    return check_not_stopped(error) && export(app, sync, options, work, error);
+    return check_not_stopped(error) && export(sync, options, work, error);
 }
 
 static BcComparison *judge(BcApp *app, const Options *options, const BcWork *work, const BcRun *run,
@@ -144,7 +143,7 @@ static BcExit report(BcApp *app, const Options *options, const BcComparison *com
     status = bc_exit_worst(status, bc_gate_exit(&options->gate, comparison));
     bc_gate_report(app, comparison);
     if (is_part(options))
-        bc_post_files(app, &options->post, comparison);
+        bc_post_files(&options->post, comparison);
     else
         bc_post(app, &options->post, comparison, status);
     return status;
@@ -163,7 +162,7 @@ static BcExit run_step(BcApp *app, const Options *options, GError **error)
     if (options->collect ? !bc_collect_records(app, &work, options->collect, error)
                          : !(run = measure(app, options, &work, error)))
         return BC_EXIT_ERROR;
-    if (!export(app, sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error) ||
+    if (!export(sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error) ||
         (run && !confirm(app, sync, options, &work, run, error)))
         return BC_EXIT_ERROR;
 

@@ -104,7 +104,7 @@ static BcExit run_dashboard(BcApp *app, const void *data, char **arguments, GErr
 
     const BcHistory *history = timeline->history;
     const char *web = repo ? bc_repo_web_page(repo) : NULL;
-    g_autofree char *project = g_path_get_basename(web ? web : bc_app_root(app, error));
+    g_autofree char *project = g_path_get_basename(web ? web : bc_project_root());
     g_autoptr(BcProgress) progress =
         bc_progress_new("Writing the site", history->series->len + history->commits->len);
     const BcDashboard dashboard = {

@@ -1,5 +1,6 @@
 #include "orchestrator/gate/gate.h"
 
+#include "orchestrator/ci/pipeline.h"
 #include "orchestrator/ci/post.h"
 #include "store/upkeep.h"
 
@@ -30,6 +31,23 @@ static bool check_first_run(BcApp *app, const BcComparison *comparison, GError *
     return true;
 }
 
+/* Someone who edits and gates without running must not take HEAD's verdict for their own. */
+static bool note_unmeasured_edits(BcApp *app, const BcSubject *subject, BcComparison *comparison,
+                                  GError **error)
+{
+    BcSubject checkout;
+
+    if (subject->edits || app->commit_option || bc_app_pipeline(app, error)->active)
+        return true;
+    if (!bc_subject_to_measure(app, NULL, &checkout, error))
+        return false;
+    if (checkout.edits)
+        g_ptr_array_add(comparison->notes,
+                        g_strdup("Your uncommitted edits have no run, so this "
+                                 "verdict is HEAD's; benchctl run measures them."));
+    return true;
+}
+
 static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **arguments, GError **error)
 {
     const Options *options = data;
@@ -40,7 +58,8 @@ static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **argume
 
     g_autoptr(BcComparison) comparison = bc_gate_judge(app, &options->gate, &subject, error);
 
-    if (!comparison || !check_first_run(app, comparison, error))
+    if (!comparison || !check_first_run(app, comparison, error) ||
+        !note_unmeasured_edits(app, &subject, comparison, error))
         return BC_EXIT_ERROR;
 
     BcExit status = bc_gate_exit(&options->gate, comparison);

@@ -146,10 +146,10 @@ static bool write_files(const char *folder, const GPtrArray *contests, GError **
     return true;
 }
 
-static char *make_folder(BcApp *app, const char *output, GError **error)
+static char *make_folder(const char *output, GError **error)
 {
     if (!output)
-        return bc_app_folder(app, "tuned", error);
+        return bc_own_folder("tuned", error);
     if (g_mkdir_with_parents(output, 0777) == 0)
         return g_strdup(output);
     g_set_error(error, BC_ERROR, BC_ERROR_SYSTEM, "%s: %s", output, g_strerror(errno));
@@ -179,7 +179,7 @@ static BcExit run_tune(BcApp *app, const void *data, char **arguments, GError **
 {
     const Options *options = data;
     const BcPolicy *policy = bc_app_policy(app, error);
-    g_autofree char *folder = policy ? make_folder(app, options->output, error) : NULL;
+    g_autofree char *folder = policy ? make_folder(options->output, error) : NULL;
     g_autoptr(BcTuning) tuning = bc_tuning_new(options->tune.over, options->tune.metric, policy);
     bool broken = false;
     guint winners = 0;

@@ -175,7 +175,7 @@ static bool narrow(const Search *search, GError **error)
 bool bc_bisect(BcExperiment *experiment, const char *purpose, BcBisection *bisection,
                GError **error)
 {
-    g_autofree char *folder = bc_app_folder(experiment->site.app, "bisect", error);
+    g_autofree char *folder = bc_own_folder("bisect", error);
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, purpose, -1);
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autoptr(GKeyFile) notes = g_key_file_new();

@@ -67,7 +67,7 @@ BcSide *bc_side_new(const BcSite *like, const char *name, const BcSubject *subje
 {
     g_autoptr(BcSide) side = new_side(like);
     const BcConfig *config = bc_app_config(like->app, error);
-    g_autofree char *sides = config ? bc_app_folder(like->app, "sides", error) : NULL;
+    g_autofree char *sides = config ? bc_own_folder("sides", error) : NULL;
 
     if (!sides)
         return NULL;
@@ -76,8 +76,8 @@ BcSide *bc_side_new(const BcSite *like, const char *name, const BcSubject *subje
     g_autofree char *tree = g_build_filename(home, "tree", NULL);
 
     side->subject = *subject;
-    side->places = (BcPlaces){ bc_app_root(like->app, error), bc_intern(home), bc_intern(tree),
-                               g_get_real_time() };
+    side->places =
+        (BcPlaces){ bc_project_root(), bc_intern(home), bc_intern(tree), g_get_real_time() };
     side->like.name = bc_intern(name);
     side->like.folder = bc_isolated_text(&side->places, config->folder);
     if ((side->lock = bc_lock_path(home, error)) < 0 || !check_out(side, error))
@@ -95,7 +95,7 @@ BcSide *bc_side_of_bundle(const BcSite *like, const char *path, GError **error)
 {
     g_autoptr(BcSide) side = new_side(like);
 
-    side->bundle = bc_bundle_open(like->app, path, error);
+    side->bundle = bc_bundle_open(path, error);
     if (!side->bundle)
         return NULL;
     side->subject = bc_bundle_subject(side->bundle);

@@ -129,6 +129,8 @@ bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *su
 
     if (!pipeline || !bc_subject_repo(app, &repo, error))
         return false;
+    if (repo && !bc_repo_resolve(repo, commit, error))
+        return false;
     if (bc_intern(options->base) && subject->edits)
         return (*start = bc_repo_resolve(repo, options->base, error)) != NULL;
     if (bc_intern(options->base))

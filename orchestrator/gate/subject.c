@@ -74,7 +74,9 @@ static GPtrArray *stored_commits(BcStore *store, GError **error)
     GPtrArray *commits = bc_store_commits(store, error);
     g_autoptr(GSList) timed = NULL;
 
-    for (guint i = 0; commits && i < commits->len; i++)
+    if (!commits)
+        return NULL;
+    for (guint i = 0; i < commits->len; i++)
         if (g_str_has_prefix(commits->pdata[i], UNVERSIONED))
             timed = g_slist_prepend(timed, commits->pdata[i]);
     timed = g_slist_sort(timed, (GCompareFunc)g_strcmp0);

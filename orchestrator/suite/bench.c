@@ -161,7 +161,7 @@ GPtrArray *bc_benches_new(BcSite *site, const BcCellSpec *spec, GError **error)
 {
     static const BcApi order[] = { BC_API_CUDA, BC_API_HIP, BC_API_VULKAN, BC_API_CPU };
     const BcConfig *config = bc_app_config(site->app, error);
-    g_autofree char *logs = config ? bc_app_folder(site->app, "logs", error) : NULL;
+    g_autofree char *logs = config ? bc_own_folder("logs", error) : NULL;
 
     if (!logs || !bc_check_chosen_devices(site->machine, site->device, error))
         return NULL;

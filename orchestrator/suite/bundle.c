@@ -67,9 +67,9 @@ static bool read_manifest(BcBundle *bundle, GError **error)
     return true;
 }
 
-BcBundle *bc_bundle_open(BcApp *app, const char *path, GError **error)
+BcBundle *bc_bundle_open(const char *path, GError **error)
 {
-    g_autofree char *parent = bc_app_folder(app, "bundles", error);
+    g_autofree char *parent = bc_own_folder("bundles", error);
     g_autoptr(BcBundle) bundle = g_new0(BcBundle, 1);
 
     bundle->path = bc_intern(path);
@@ -90,10 +90,10 @@ BcSubject bc_bundle_subject(const BcBundle *bundle)
 
 bool bc_bundle_configure(const BcBundle *bundle, BcApp *app, GError **error)
 {
-    const char *root = bc_app_root(app, error);
+    const char *root = bc_project_root();
 
-    if (!root || app->config_option)
-        return root != NULL;
+    if (app->config_option)
+        return true;
 
     BcConfig *config = bc_config_load(NULL, bundle->scratch->path, error);
     if (!config) {

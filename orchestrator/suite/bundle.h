@@ -29,7 +29,7 @@ bool bc_packer_finish(BcPacker *packer, GError **error);
 typedef struct BcBundle BcBundle;
 
 /* Unpacks it below .benchctl, until it is freed. */
-BcBundle *bc_bundle_open(BcApp *app, const char *path, GError **error);
+BcBundle *bc_bundle_open(const char *path, GError **error);
 void bc_bundle_free(BcBundle *bundle);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BcBundle, bc_bundle_free)
 

@@ -54,9 +54,9 @@ BcPacker *bc_packer_new(BcApp *app, const char *path, GError **error)
     BcSubject subject;
 
     if (!config || !bc_subject_to_measure(app, NULL, &subject, error) ||
-        !(packer->root = bc_app_root(app, error)) ||
         !(packer->archive = bc_archive_create(path, error)))
         return NULL;
+    packer->root = bc_project_root();
     packer->manifest = cJSON_CreateObject();
     bc_json_add_number(packer->manifest, "version", BC_BUNDLE_VERSION);
     bc_json_add_text(packer->manifest, "commit", subject.commit);

@@ -133,7 +133,7 @@ static GPtrArray *plan_command(Runner *runner, GError **error)
 static GPtrArray *plan_bundle(Runner *runner, GError **error)
 {
     const BcRunOptions *options = runner->options;
-    BcBundle *bundle = runner->run->bundle = bc_bundle_open(runner->app, options->bundle, error);
+    BcBundle *bundle = runner->run->bundle = bc_bundle_open(options->bundle, error);
 
     if (!bundle || !bc_bundle_configure(bundle, runner->app, error))
         return NULL;
@@ -251,14 +251,10 @@ static bool keep_signals(Runner *runner, BcBench *bench, GError **error)
 static bool run_cell(Runner *runner, const BcCellSpec *cell, GError **error)
 {
     const BcRunOptions *options = runner->options;
-    const char *root = bc_app_root(runner->app, error);
-
-    if (!root)
-        return false;
-
     const char *left_out =
-        options->pull_request ? bc_cell_left_out(runner->config, cell, root, options->changed_paths)
-                              : NULL;
+        options->pull_request
+            ? bc_cell_left_out(runner->config, cell, bc_project_root(), options->changed_paths)
+            : NULL;
 
     if (left_out)
         return keep(runner, bc_record_left_out(cell, left_out), error);

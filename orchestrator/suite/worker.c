@@ -76,13 +76,13 @@ static char *cache_name(BcApi api, const char *sources, const char *architecture
 }
 
 /* A container's user may have no home to write to. */
-static char *cache_folder(BcApp *app, GError **error)
+static char *cache_folder(GError **error)
 {
     g_autofree char *folder = g_build_filename(g_get_user_cache_dir(), "benchctl", NULL);
 
     if (g_mkdir_with_parents(folder, 0777) == 0 && access(folder, W_OK) == 0)
         return g_steal_pointer(&folder);
-    return bc_app_folder(app, "workers", error);
+    return bc_own_folder("workers", error);
 }
 
 /* The card's; without one, that which the cell requires; NULL leaves the sources' own default. */
@@ -111,7 +111,7 @@ bool bc_worker_provide(BcBench *bench, GError **error)
     const char *architecture = find_architecture(bench);
     g_autofree char *sources = g_strconcat(bc_install_prefix(), "/share/benchctl/kernels", NULL);
     g_autofree char *name = cache_name(api, sources, architecture);
-    g_autofree char *folder = cache_folder(bench->site->app, error);
+    g_autofree char *folder = cache_folder(error);
 
     if (!folder)
         return false;

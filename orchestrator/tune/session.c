@@ -60,7 +60,7 @@ static bool start(BcSession *session, GError **error)
 BcSession *bc_session_open(BcApp *app, const BcRun *run, const char *settings, bool restart,
                            GError **error)
 {
-    g_autofree char *folder = bc_app_folder(app, "unfinished", error);
+    g_autofree char *folder = bc_own_folder("unfinished", error);
     BcRepo *repo;
 
     if (!folder || !bc_subject_repo(app, &repo, error))

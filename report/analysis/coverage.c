@@ -226,6 +226,25 @@ static bool has_results(const BcCompareInput *input, const BcCell *cell)
     return false;
 }
 
+/* A merge base that was measured only for another commit's suspects has not had its own run. */
+static void find_fragments(const BcCompareInput *input, GArray *problems)
+{
+    const BcRecord *fragment = NULL;
+
+    for (guint i = 0; i < input->head->len; i++) {
+        const BcRecord *record = input->head->pdata[i];
+
+        if (is_attempt(input, record) || (record->purpose == BC_PURPOSE_AB && !record->filter))
+            return;
+        if (record->purpose == BC_PURPOSE_AB)
+            fragment = record;
+    }
+    if (fragment)
+        add_problem(
+            problems, bc_current_cell(input->policy, fragment), BC_OUTCOME_ABSENT, false,
+            "only some benchmarks were measured, in an alternation; `benchctl run` measures all");
+}
+
 void bc_find_problems(const BcCompareInput *input, GArray *problems)
 {
     const char *planned = NULL;
@@ -255,6 +274,8 @@ void bc_find_problems(const BcCompareInput *input, GArray *problems)
         if (record->planned && record->planned != planned && is_latest_attempt(input, i))
             expect_planned(input, planned = record->planned, problems);
     }
+    if (!input->partial)
+        find_fragments(input, problems);
     find_lost_backends(input, problems);
 }
 

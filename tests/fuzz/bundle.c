@@ -38,7 +38,7 @@ static void open_bundle(void)
 {
     BcApp app = { 0 };
     g_autoptr(GError) error = NULL;
-    g_autoptr(BcBundle) bundle = bc_bundle_open(&app, FUZZ_NAME, &error);
+    g_autoptr(BcBundle) bundle = bc_bundle_open(FUZZ_NAME, &error);
 
     g_assert_true(!bundle != !error);
     if (bundle && bc_bundle_configure(bundle, &app, &error)) {
