@@ -89,7 +89,8 @@ static bool start_against(BcRepo *repo, const char *commit, const char *target, 
 
         if (depth > BC_FARTHEST_ANCESTOR || !bc_fetch_ancestry(repo, commit, depth, &cause) ||
             !bc_fetch_ancestry(repo, target, depth, &cause))
-            return bc_baseline_cut_short(commit, cause, error);
+            return bc_repo_resolve(repo, commit, error) &&
+                   bc_baseline_cut_short(commit, cause, error);
     }
     return true;
 }
@@ -128,8 +129,6 @@ bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *su
     BcRepo *repo;
 
     if (!pipeline || !bc_subject_repo(app, &repo, error))
-        return false;
-    if (repo && !bc_repo_resolve(repo, commit, error))
         return false;
     if (bc_intern(options->base) && subject->edits)
         return (*start = bc_repo_resolve(repo, options->base, error)) != NULL;

@@ -2,6 +2,7 @@
 
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/bench_parts.h"
+#include "probes/reading.h"
 #include "store/history.h"
 
 #include <math.h>
@@ -108,7 +109,8 @@ GPtrArray *bc_bench_measure_guarded(BcBench *bench, const BcSelection *selection
         if (!record)
             return NULL;
         g_ptr_array_add(records, record);
-        if (hold.outcome || record->outcome != BC_OUTCOME_DISTURBED || attempts == MOST_ATTEMPTS)
+        if (hold.outcome || record->outcome != BC_OUTCOME_DISTURBED || attempts == MOST_ATTEMPTS ||
+            bc_device_read(bench->placement.devices->pdata[0]).lost)
             return g_steal_pointer(&records);
         bc_say("Trying %s again: %s", bench->title, record->message);
     }
