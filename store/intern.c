@@ -4,17 +4,25 @@
  */
 #include <glib.h>
 
+#define RECENT 256
+
 const char *bc_intern_string(const char *text)
 {
     static GMutex lock;
     static GStringChunk *texts;
+    static _Thread_local const char *recent[RECENT]; /* most calls repeat, and need no lock */
 
     if (!text)
         return NULL;
+
+    const char **slot = &recent[g_str_hash(text) % RECENT];
+
+    if (*slot && g_str_equal(*slot, text))
+        return *slot;
     g_mutex_lock(&lock);
     if (!texts)
         texts = g_string_chunk_new(1 << 16);
-    text = g_string_chunk_insert_const(texts, text);
+    *slot = g_string_chunk_insert_const(texts, text);
     g_mutex_unlock(&lock);
-    return text;
+    return *slot;
 }

@@ -76,23 +76,52 @@ bool bc_file_read_options(BcApp *app, const BcFileOptions *options, BcReadOption
     return true;
 }
 
-GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,
-                              GError **error)
-{
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+/* Parsing one file. It prints nothing, so it may run in a thread. */
+typedef struct {
+    const char *path;
     BcReadOptions reading;
+    GPtrArray *records;
+    GError *error;
+} Job;
 
-    if (!bc_file_read_options(app, options, &reading, error))
+static void job_clear(Job *job)
+{
+    g_clear_pointer(&job->reading.warnings, g_ptr_array_unref);
+    g_clear_pointer(&job->records, g_ptr_array_unref);
+    g_clear_error(&job->error);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Job, job_clear)
+
+static bool prepare(BcApp *app, const BcFileOptions *options, Job *job, GError **error)
+{
+    if (!bc_file_read_options(app, options, &job->reading, error))
+        return false;
+    job->reading.warnings = g_ptr_array_new_with_free_func(g_free);
+    job->reading.scopes = options->scopes;
+    return true;
+}
+
+static gpointer parse(gpointer data)
+{
+    Job *job = data;
+
+    job->records = bc_read_path(g_str_equal(job->path, "-") ? "/dev/stdin" : job->path,
+                                &job->reading, &job->error);
+    return NULL;
+}
+
+static GPtrArray *finish(Job *job, const BcFileOptions *options, GError **error)
+{
+    if (job->error) {
+        g_propagate_error(error, g_steal_pointer(&job->error));
         return NULL;
-    reading.warnings = warnings;
-    reading.scopes = options->scopes;
+    }
 
-    g_autoptr(GPtrArray) all =
-        bc_read_path(g_str_equal(path, "-") ? "/dev/stdin" : path, &reading, error);
-    GPtrArray *records = all ? choose_suite(all, options, path, error) : NULL;
+    GPtrArray *records = choose_suite(job->records, options, job->path, error);
 
-    for (guint i = 0; records && i < warnings->len; i++)
-        bc_say("%s", (const char *)warnings->pdata[i]);
+    for (guint i = 0; records && i < job->reading.warnings->len; i++)
+        bc_say("%s", (const char *)job->reading.warnings->pdata[i]);
     for (guint i = 0; records && i < records->len; i++) {
         BcCell *cell = &((BcRecord *)records->pdata[i])->cell;
 
@@ -102,4 +131,35 @@ GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const ch
             cell->testbed = bc_intern(BC_DEFAULT_NAME);
     }
     return records;
+}
+
+GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,
+                              GError **error)
+{
+    g_auto(Job) job = { .path = path };
+
+    if (!prepare(app, options, &job, error))
+        return NULL;
+    parse(&job);
+    return finish(&job, options, error);
+}
+
+bool bc_read_named_pair(BcApp *app, const BcFileOptions *options, char *const *paths,
+                        GPtrArray **first, GPtrArray **second, GError **error)
+{
+    g_auto(Job) one = { .path = paths[0] };
+    g_auto(Job) other = { .path = paths[1] };
+
+    if (!prepare(app, options, &one, error) || !prepare(app, options, &other, error))
+        return false;
+
+    GThread *thread = g_thread_try_new("reader", parse, &other, error);
+
+    if (!thread)
+        return false;
+    parse(&one);
+    g_thread_join(thread);
+    *first = finish(&one, options, error);
+    *second = *first ? finish(&other, options, error) : NULL;
+    return *second != NULL;
 }

@@ -22,3 +22,7 @@ bool bc_file_read_options(BcApp *app, const BcFileOptions *options, BcReadOption
 /* Reads @path (- is standard input), prints its warnings, and names each record's cell. */
 GPtrArray *bc_read_named_file(BcApp *app, const BcFileOptions *options, const char *path,
                               GError **error);
+
+/* The same for two files, at the same time. */
+bool bc_read_named_pair(BcApp *app, const BcFileOptions *options, char *const *paths,
+                        GPtrArray **first, GPtrArray **second, GError **error);

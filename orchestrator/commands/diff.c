@@ -51,12 +51,9 @@ static BcComparison *compare_files(BcApp *app, const BcFileOptions *options, cha
                                    GPtrArray **base, GError **error)
 {
     const BcPolicy *policy = bc_app_policy(app, error);
+    g_autoptr(GPtrArray) head = NULL;
 
-    *base = policy ? bc_read_named_file(app, options, paths[0], error) : NULL;
-
-    g_autoptr(GPtrArray) head = *base ? bc_read_named_file(app, options, paths[1], error) : NULL;
-
-    if (!head)
+    if (!policy || !bc_read_named_pair(app, options, paths, base, &head, error))
         return NULL;
 
     /* Files match on benchmark and metric alone, unless that would mix two cards or programs. */
