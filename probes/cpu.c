@@ -1,6 +1,8 @@
 #include "probes/vendor.h"
 
+#include <math.h>
 #include <sched.h>
+#include <sys/times.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -47,3 +49,23 @@ static void read_cpu(const BcDevice *device, BcReading *reading)
 }
 
 const BcVendor bc_cpu_vendor = { .find = find_cpu, .read = read_cpu };
+
+double bc_cpu_time_of_others(void)
+{
+    enum { IDLE = 3, WAITING, COLUMNS = 8 }; /* of /proc/stat; later ones count time twice */
+    g_autofree char *stat = bc_read_text(bc_host_path("/proc"), "stat");
+    char *next = stat && g_str_has_prefix(stat, "cpu ") ? stat + strlen("cpu") : NULL;
+    struct tms ours;
+    double ticks = 0;
+
+    if (!next)
+        return NAN;
+    for (int column = 0; column < COLUMNS; column++) {
+        double spent = g_ascii_strtod(next, &next);
+
+        ticks += column == IDLE || column == WAITING ? 0 : spent;
+    }
+    times(&ours);
+    ticks -= (double)(ours.tms_utime + ours.tms_stime + ours.tms_cutime + ours.tms_cstime);
+    return ticks / (double)(sysconf(_SC_CLK_TCK) * sysconf(_SC_NPROCESSORS_ONLN));
+}

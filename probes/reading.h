@@ -31,3 +31,9 @@ BcReading bc_device_read(const BcDevice *device);
 
 /* "power cap, thermal", interned; NULL for 0. */
 const char *bc_throttling_text(unsigned throttling);
+
+/*
+ * The time that programs other than this one and its finished children have had on the CPU since
+ * the machine started, in seconds for each of its cores. NAN when it is unknown.
+ */
+double bc_cpu_time_of_others(void);

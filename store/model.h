@@ -139,7 +139,7 @@ void bc_record_remove(BcRecord *record, BcResult *result);
 
 /*
  * Facts are `driver`, `toolkit`, `device_uuid`, `clock_mhz`, `memory_clock_mhz`, `throttling`,
- * `tree`, `backend` and `version.NAME`. A NULL or empty @text is ignored.
+ * `tree`, `backend`, `cpu` and `version.NAME`. A NULL or empty @text is ignored.
  */
 void bc_record_set_fact(BcRecord *record, const char *fact, const char *text);
 const char *bc_record_fact(const BcRecord *record, const char *fact);

@@ -187,3 +187,22 @@ def test_a_job_that_loses_its_card_is_broken_unless_it_asked_for_the_cpu(kernel,
     kernel.project.git("commit", "--amend", "--allow-empty", "-m", "Lose the driver")
     no_gpus(kernel.project)
     assert "is gone" in kernel.benchctl("run", status=3).stdout
+
+
+@pytest.mark.parametrize("busy_ticks, verdict", [(0, "regressed"), (100000, "unsure")])
+def test_the_bundled_kernels_blame_nobody_on_a_shared_cpu(kernel, busy_ticks, verdict):
+    project = kernel.project
+    stat = project.write("../host/proc/stat", "cpu  0 0 0 0 0 0 0 0")
+    project.env["BENCHCTL_HOST_ROOT"] = str(stat.parent.parent)
+    kernel.with_controls()
+    worker = f"""#!/bin/sh
+        case "$*" in *list_tests*) echo gemm; exit ;; esac
+        read -r _ ticks _ <{stat}; echo "cpu  $((ticks + {busy_ticks})) 0 0 0 0 0 0 0" >{stat}
+        echo benchmark,value,unit; echo "gemm,$(cat "$STATE/machine"),s"
+    """
+    project.write("../prefix/libexec/benchctl/benchctl-cpu", worker, 0o755)
+    project.git("rm", "benchctl.yml")
+    kernel.history(1)
+    kernel.machine(3)
+    kernel.history(1)
+    assert gemm(kernel, None)["verdict"] == verdict

@@ -3,9 +3,13 @@
 
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/signals.h"
+#include "probes/reading.h"
 
 #define MAX_VERSIONS 500
 #define VERSIONS_TIMEOUT 300
+
+/* The bundled CPU kernels use every core, so other work on this share of them spoils the times. */
+#define SHARED_CPU 0.15
 
 void bc_measuring_fail(BcMeasuring *measuring, BcOutcome outcome, const char *format, ...)
 {
@@ -157,10 +161,14 @@ BcRecord *bc_bench_measure(BcBench *bench, const BcSelection *selection, GError 
 
     g_autoptr(BcRecord) record = bc_bench_record(bench, selection, &hold);
     gint64 start = g_get_monotonic_time();
+    double others = bc_cpu_time_of_others();
 
     if (!record->outcome && !run_programs(bench, selection, record, error))
         return NULL;
     record->duration = g_get_monotonic_time() - start;
+    if (bench->spec->bundled && bench->placement.api == BC_API_CPU &&
+        bc_cpu_time_of_others() - others > SHARED_CPU * (double)record->duration / G_USEC_PER_SEC)
+        bc_record_set_fact(record, "cpu", "shared");
     return g_steal_pointer(&record);
 }
 

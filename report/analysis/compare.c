@@ -329,7 +329,7 @@ BcComparison *bc_compare(const BcCompareInput *input)
     comparison->baseline = input->baseline;
 
     add_head_rows(input, comparison->rows);
-    bc_weigh_controls(input, comparison);
+    bc_weigh_machine(input, comparison);
     add_missing_rows(input, comparison->rows);
     bc_find_problems(input, comparison->problems);
     bc_add_remarks(input, comparison);

@@ -52,7 +52,18 @@ static double controls_slowdown(const BcCompareInput *input, const char *testbed
     return worst;
 }
 
-void bc_weigh_controls(const BcCompareInput *input, BcComparison *comparison)
+static bool cpu_was_shared(const BcCompareInput *input, const BcCell *cell)
+{
+    for (guint i = input->head->len; i-- > 0;) {
+        const BcCell current = bc_current_cell(input->policy, input->head->pdata[i]);
+
+        if (bc_cell_equal(&current, cell))
+            return bc_record_fact(input->head->pdata[i], "cpu") != NULL;
+    }
+    return false;
+}
+
+void bc_weigh_machine(const BcCompareInput *input, BcComparison *comparison)
 {
     const char *testbed = NULL;
     double slowdown = 0;
@@ -62,6 +73,10 @@ void bc_weigh_controls(const BcCompareInput *input, BcComparison *comparison)
 
         if (!bc_row_is_suspect(row) || row->rounds > 0)
             continue;
+        if (cpu_was_shared(input, &row->cell)) {
+            row->verdict = BC_VERDICT_UNSURE;
+            row->note = bc_intern("other programs were using the CPU");
+        }
         if (row->cell.testbed != testbed)
             slowdown = controls_slowdown(input, testbed = row->cell.testbed);
         if (slowdown > 0 && slowdown >= ALIKE * bc_row_slowdown(row)) {
