@@ -1,5 +1,7 @@
 """Measuring again before blaming, and telling the machine from the code."""
 
+import uuid
+
 import pytest
 from kernel import CONFIG, Kernel
 from machines import Card, fake_nvidia, no_gpus, write_files
@@ -15,7 +17,7 @@ def kernel(project):
 def card(kernel):
     """The state of a stand-in card that no other test locks."""
     kernel.project.commit({"benchctl.yml": CONFIG + "device_wait: 0\n"})
-    return fake_nvidia(kernel.project, Card(uuid=f"GPU-{kernel.state.parent.name}")) / "0"
+    return fake_nvidia(kernel.project, Card(uuid=f"GPU-{uuid.uuid4()}")) / "0"
 
 
 def gemm(kernel, status=0):
