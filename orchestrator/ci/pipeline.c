@@ -161,6 +161,10 @@ static bool detect_github(BcPipeline *pipeline, GError **error)
         .default_branch = bc_json_text_at(event, "repository.default_branch"),
         .commit = bc_variable("GITHUB_SHA"),
         .job = github_job(),
+        .before = bc_json_text_at(event, "before"),
+        .unpushed = variable_is("GITHUB_EVENT_NAME", "schedule") ||
+                    variable_is("GITHUB_EVENT_NAME", "workflow_dispatch") ||
+                    variable_is("GITHUB_EVENT_NAME", "repository_dispatch"),
         .attempt = number_of(bc_variable("GITHUB_RUN_ATTEMPT")),
         .run = number_of(run),
         .cause.head = bc_json_text_at(event, "workflow_run.head_sha"),
@@ -198,6 +202,9 @@ static void detect_gitlab(BcPipeline *pipeline)
     };
     if (!request) {
         pipeline->branch = pipeline->origin.branch = bc_variable("CI_COMMIT_BRANCH");
+        pipeline->before = bc_variable("CI_COMMIT_BEFORE_SHA");
+        /* Unlike CI_PIPELINE_SOURCE, these zeros reach a child pipeline. */
+        pipeline->unpushed = pipeline->before && !pipeline->before[strspn(pipeline->before, "0")];
         return;
     }
 

@@ -18,7 +18,9 @@ typedef struct BcPipeline {
     const char *commit; /* what the forge checks out */
     const char *head;   /* where a status belongs: under a test merge, the pull request's tip */
     const char *base;   /* what the forge built `commit` on: in a queue, the entry ahead of it */
-    bool test_merge;    /* without a `base`, the first parent of `commit` is that commit */
+    bool test_merge;    /* without a `base`, it is the first parent, if `commit` is a merge */
+    const char *before; /* the branch's tip until this push */
+    bool unpushed;      /* scheduled or started by hand */
 
     const char *job; /* the same from commit to commit */
     gint64 attempt;

@@ -144,12 +144,28 @@ static bool tell_merged_request(BcForge *forge, const BcPipeline *pipeline, cons
            (!comment.pull_request || bc_forge_comment(forge, &comment, error));
 }
 
+/* After unmeasured commits, the slowdown may be any of theirs. */
+static bool has_own_regression(const BcComparison *comparison)
+{
+    for (guint i = 0; i < comparison->rows->len; i++) {
+        const BcRow *row = &g_array_index(comparison->rows, BcRow, i);
+
+        if (row->verdict == BC_VERDICT_REGRESSED && row->distance == 0)
+            return true;
+    }
+    return false;
+}
+
 static bool tell_request(BcForge *forge, const BcPipeline *pipeline, const char *name,
                          const BcComparison *comparison, GError **error)
 {
     if (pipeline->origin.pull_request)
         return tell_open_request(forge, pipeline, name, comparison, error);
-    return !pipeline->branch || !count_rows(comparison, BC_VERDICT_REGRESSED) ||
+
+    bool slower = pipeline->unpushed ? has_own_regression(comparison)
+                                     : count_rows(comparison, BC_VERDICT_REGRESSED) > 0;
+
+    return !pipeline->branch || !slower ||
            tell_merged_request(forge, pipeline, name, comparison, error);
 }
 

@@ -1,5 +1,6 @@
 #include "orchestrator/experiment/confirm.h"
 
+#include "orchestrator/ci/pipeline.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/experiment/alternate.h"
 #include "orchestrator/suite/process.h"
@@ -56,6 +57,20 @@ static bool wants_the_base(const BcRow *row)
 {
     return bc_row_is_suspect(row) &&
            (row->rounds > 0 || row->new_environment || row->distance > 0 || row->stubborn);
+}
+
+static bool wants_the_measured_base(const BcRow *row)
+{
+    return wants_the_base(row) && row->distance == 0;
+}
+
+/* A nightly run is the only one to see the commits since the last: its parent cannot clear it. */
+static bool answers_for_the_gap(const Confirmation *confirmation)
+{
+    const BcPipeline *pipeline = bc_app_pipeline(confirmation->app, NULL);
+
+    return pipeline->unpushed && !bc_intern(confirmation->gate.base) &&
+           bc_is_long_lived(confirmation->config, pipeline, pipeline->branch);
 }
 
 static bool is_measured(const BcRow *row)
@@ -170,8 +185,9 @@ static bool consult_base(Confirmation *confirmation, BcBench *bench, const BcRec
 {
     const BcCellSpec *spec = bc_bench_spec(bench);
     bool always = spec->compare == BC_COMPARE_AB;
-    g_autoptr(GPtrArray) names =
-        names_where(confirmation, first, always ? is_measured : wants_the_base);
+    bool (*wanted)(const BcRow *) =
+        answers_for_the_gap(confirmation) ? wants_the_measured_base : wants_the_base;
+    g_autoptr(GPtrArray) names = names_where(confirmation, first, always ? is_measured : wanted);
     BcBudget budget = always ? bc_alternation_budget(confirmation->config)
                              : (BcBudget){ confirmation->seconds_left, LEAST_ROUNDS };
     bool turned_off = !always && (confirmation->config->remeasure_budget <= 0 ||

@@ -7,6 +7,8 @@
 #include "orchestrator/git/fetch.h"
 #include "orchestrator/suite/config.h"
 
+#include <string.h>
+
 static const char *resolve_in(BcRepo *repo, const char *prefix, const char *name)
 {
     g_autofree char *ref = g_strconcat(prefix, name, NULL);
@@ -121,6 +123,18 @@ static bool start_at_base(BcRepo *repo, const char *commit, const char *rev, con
     return true;
 }
 
+/* A push answers for all its commits. One that rewrote the branch keeps the @parent. */
+static const char *start_of_push(BcRepo *repo, const char *parent, const char *before)
+{
+    if (!parent || !before || before == parent)
+        return parent;
+    bc_fetch_ancestry(repo, parent, BC_FIRST_FETCH_DEPTH, NULL);
+
+    g_autoptr(GPtrArray) line = bc_ancestry_line(repo, parent, BC_FIRST_FETCH_DEPTH);
+
+    return g_ptr_array_find(line, before, NULL) ? before : parent;
+}
+
 bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *subject,
                    const char **start, GError **error)
 {
@@ -140,14 +154,24 @@ bool bc_gate_start(BcApp *app, const BcGateOptions *options, const BcSubject *su
         *start = commit;
         return true;
     }
-    if (commit == pipeline->commit && !bc_intern(options->target) && pipeline->base) {
+
+    const char *named = bc_intern(options->target);
+    bool as_told = commit == pipeline->commit && (!named || named == pipeline->target);
+
+    if (as_told && pipeline->base) {
         *start = pipeline->base;
         return true;
     }
 
+    /* A merge train that fast-forwards has no merge: its first parent is the request's own. */
     bool on_base =
-        commit == pipeline->commit && !bc_intern(options->target) && pipeline->test_merge;
+        as_told && pipeline->test_merge && subject->parents && strchr(subject->parents, ' ');
     const char *target = on_base ? commit : find_target(app, repo, options, commit, error);
 
-    return target && start_against(repo, commit, target, start, error);
+    if (!target || !start_against(repo, commit, target, start, error))
+        return false;
+    if (commit == pipeline->commit && pipeline->branch &&
+        bc_is_long_lived(bc_app_config(app, NULL), pipeline, pipeline->branch))
+        *start = start_of_push(repo, *start, pipeline->before);
+    return true;
 }

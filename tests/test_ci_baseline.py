@@ -1,0 +1,47 @@
+"""Which commit a pipeline is compared with, and whose runs count there."""
+
+import pytest
+from pipelines import Hosted, Job, suite
+from project import Project
+
+on_github = pytest.mark.parametrize("forge", ["github"], indirect=True)
+on_gitlab = pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
+
+
+@pytest.fixture
+def hosted(project, git_server, forge):
+    """Its main has one measured commit, which takes 1 s."""
+    hosted = Hosted(project, git_server, forge, {"suites": {"kernels": suite("kernels")}})
+    hosted.measure_main({"kernels": 1})
+    return hosted
+
+
+def pushed(hosted, job, before):
+    """The job, told where main was before. No such commit means a scheduled run."""
+    if "GITLAB_CI" in job.env:
+        job.env["CI_COMMIT_BEFORE_SHA"] = before or "0" * 40
+    else:
+        event = ("push", {"before": before}) if before else ("schedule", {})
+        job.env |= hosted.forge.event(job, *event)
+    return job
+
+
+@pytest.mark.parametrize("scheduled", [False, True])
+def test_a_slowdown_behind_the_newest_commit_fails_the_target_branch(hosted, scheduled):
+    before = None if scheduled else hosted.project.git("rev-parse", "HEAD")
+    hosted.commit("main", {"kernels": 2})
+    hosted.forge.merge(7)
+    assert pushed(hosted, hosted.push({}), before).json(status=1)["rows"][0]["base"] == 1
+    assert len(hosted.forge.comments) == (0 if scheduled else 1)
+
+
+@on_github
+def test_a_forced_push_is_compared_with_its_parent(hosted):
+    dropped = hosted.propose({"kernels": 5}).commit
+    assert pushed(hosted, hosted.push({}), dropped).json()["rows"][0]["base"] == 1
+
+
+@on_gitlab
+def test_a_train_that_fast_forwards_answers_for_all_its_commits(hosted):
+    hosted.commit("topic", {"kernels": 2})
+    hosted.propose({}).ci(env={"CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"}, status=1)
