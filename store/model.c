@@ -134,10 +134,16 @@ bool bc_record_failed(const BcRecord *record)
     return record->outcome >= BC_OUTCOME_ABSENT;
 }
 
+bool bc_record_is_pipeline_round(const BcRecord *record)
+{
+    return record->purpose == BC_PURPOSE_AB &&
+           (record->origin.branch || record->origin.pull_request);
+}
+
 bool bc_record_counts(const BcRecord *record)
 {
     return !record->edits && !record->origin.fork && record->outcome != BC_OUTCOME_DISTURBED &&
-           record->purpose != BC_PURPOSE_TUNE;
+           record->purpose != BC_PURPOSE_TUNE && !bc_record_is_pipeline_round(record);
 }
 
 void bc_result_add_sample(BcResult *result, double sample)

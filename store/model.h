@@ -153,6 +153,9 @@ bool bc_record_same_software(const BcRecord *a, const BcRecord *b);
 /* Whether the run ended badly or holds a failed benchmark, be the cell optional or not. */
 bool bc_record_failed(const BcRecord *record);
 
+/* Whether it is of an alternation in a branch's job, whose image and variables shape both sides. */
+bool bc_record_is_pipeline_round(const BcRecord *record);
+
 /* Whether its values may stand in a baseline or a history. */
 bool bc_record_counts(const BcRecord *record);
 

@@ -1,5 +1,7 @@
 """Which commit a pipeline is compared with, and whose runs count there."""
 
+import json
+
 import pytest
 from pipelines import Hosted, Job, suite
 from project import Project
@@ -45,3 +47,22 @@ def test_a_forced_push_is_compared_with_its_parent(hosted):
 def test_a_train_that_fast_forwards_answers_for_all_its_commits(hosted):
     hosted.commit("topic", {"kernels": 2})
     hosted.propose({}).ci(env={"CI_MERGE_REQUEST_EVENT_TYPE": "merge_train"}, status=1)
+
+
+@on_github
+@pytest.mark.parametrize("kind", ["branch", "pull request", "fork"])
+def test_a_branch_that_measures_the_base_again_does_not_move_it(hosted, kind):
+    config = {"suites": {"kernels": suite("kernels", compare="ab")}}
+    bench = 'echo benchmark,value,unit; echo "copy,${SECONDS_HERE:-$(cat kernels.seconds)},s"'
+    base = hosted.push({}, {"bench": bench})
+    base.ci()
+    job = hosted.propose({}, {"benchctl.yml": json.dumps(config)}, fork=kind == "fork")
+    if kind == "branch":
+        job.env |= hosted.forge.push(job, "topic") | {"GITHUB_BASE_REF": ""}
+    assert job.json(env={"SECONDS_HERE": "9"})["rows"][0]["base"] == 9
+
+    later = hosted.push({"kernels": 2})
+    later.benchctl("sync")
+    assert later.json(status=1)["rows"][0]["base"] == 1
+    assert Project.json(later, "gate", "--commit", base.commit)["rows"][0]["head"] == 1
+    assert Project.json(later, "gate", "--commit", job.commit)["rows"][0]["base"] == 9

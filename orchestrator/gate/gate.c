@@ -44,13 +44,30 @@ static GPtrArray *load_head(BcApp *app, const BcGateOptions *options, const BcSu
     return head;
 }
 
-/* The other side of the head's alternations. A fork's do not count elsewhere, but do for itself. */
+/* The other side of the head's alternations, which counts for nobody else. */
 static GPtrArray *load_start_runs(BcApp *app, GPtrArray *head, const char *start, GError **error)
 {
-    for (guint i = 0; i < head->len && start; i++)
-        if (((const BcRecord *)head->pdata[i])->purpose == BC_PURPOSE_AB)
-            return bc_subject_records(app, &(BcSubject){ .commit = start }, error);
-    return bc_records_new();
+    bool alternated = false, fork = false;
+
+    for (guint i = 0; i < head->len; i++) {
+        const BcRecord *record = head->pdata[i];
+
+        alternated |= record->purpose == BC_PURPOSE_AB;
+        fork |= record->origin.fork;
+    }
+    if (!start || !alternated)
+        return bc_records_new();
+
+    BcStore *store = bc_app_store(app, BC_STORE_READ, error);
+    GPtrArray *runs = store ? bc_store_load(store, start, error) : NULL;
+
+    for (guint i = runs ? runs->len : 0; i-- > 0;) {
+        const BcRecord *run = runs->pdata[i];
+
+        if (run->edits || (run->origin.fork && !fork))
+            g_ptr_array_remove_index(runs, i);
+    }
+    return runs;
 }
 
 /* Only a suite of benchctl.yml can be built at another revision. */

@@ -157,6 +157,19 @@ bool bc_subject_stamp(BcApp *app, const BcSubject *subject, BcRecord *record, GE
     return true;
 }
 
+/* Whether another commit's job made it, which had this commit as its base. */
+static bool is_visiting(const BcRecord *record, GPtrArray *records)
+{
+    for (guint i = 0; i < records->len && bc_record_is_pipeline_round(record); i++) {
+        const BcRecord *run = records->pdata[i];
+
+        if (run->purpose == BC_PURPOSE_RUN && run->origin.branch == record->origin.branch &&
+            run->origin.pull_request == record->origin.pull_request)
+            return false;
+    }
+    return bc_record_is_pipeline_round(record);
+}
+
 GPtrArray *bc_subject_records(BcApp *app, const BcSubject *subject, GError **error)
 {
     const BcPipeline *pipeline = bc_app_pipeline(app, error);
@@ -169,9 +182,10 @@ GPtrArray *bc_subject_records(BcApp *app, const BcSubject *subject, GError **err
     for (guint i = records ? records->len : 0; i-- > 0;) {
         const BcRecord *record = records->pdata[i];
 
-        /* A fork measures its merge base too, and must not sway that commit's own verdict. */
+        /* A branch measures its merge base too, and must not sway that commit's own verdict. */
         if (record->edits != subject->edits ||
-            (record->origin.fork && trusted && !pipeline->origin.fork))
+            (trusted &&
+             ((record->origin.fork && !pipeline->origin.fork) || is_visiting(record, records))))
             g_ptr_array_remove_index(records, i);
     }
     return records;
