@@ -66,3 +66,11 @@ def test_a_branch_that_measures_the_base_again_does_not_move_it(hosted, kind):
     assert later.json(status=1)["rows"][0]["base"] == 1
     assert Project.json(later, "gate", "--commit", base.commit)["rows"][0]["head"] == 1
     assert Project.json(later, "gate", "--commit", job.commit)["rows"][0]["base"] == 9
+
+
+@on_github
+def test_a_clone_of_one_branch_asks_origin_for_the_default_one(hosted):
+    for _ in range(2):
+        job = hosted.propose({"kernels": 2})
+        job.env = {name: value for name, value in job.env.items() if "GITHUB" not in name}
+        assert job.json(status=1)["rows"][0]["base"] == 1

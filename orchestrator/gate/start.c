@@ -47,6 +47,17 @@ bool bc_is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const 
     return branch && branch == pipeline->default_branch;
 }
 
+/* A clone of one branch knows no other, and would compare that branch with itself. */
+static const char *fetch_usual_branch(BcRepo *repo)
+{
+    static const char *const names[] = { NULL, "main", "master" };
+    const char *tip = NULL;
+
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && !tip; i++)
+        tip = bc_fetch_branch(repo, names[i], BC_FIRST_FETCH_DEPTH, NULL);
+    return tip;
+}
+
 static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *options,
                                const char *commit, GError **error)
 {
@@ -77,8 +88,12 @@ static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *op
         if (tip)
             return tip;
     }
+
+    bool partial = bc_repo_origin(repo) && (pipeline->active || bc_repo_is_shallow(repo));
+    const char *fetched = partial ? fetch_usual_branch(repo) : NULL;
+
     /* With no branch to join, a commit follows its own line. */
-    return commit;
+    return fetched ? fetched : commit;
 }
 
 static bool start_against(BcRepo *repo, const char *commit, const char *target, const char **start,

@@ -123,7 +123,7 @@ bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **e
 const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error)
 {
     g_autofree char *cache = open_cache(repo, error);
-    g_autofree char *ref = g_strconcat("refs/heads/", branch, NULL);
+    g_autofree char *ref = branch ? g_strconcat("refs/heads/", branch, NULL) : g_strdup("HEAD");
     g_autoptr(BcGit) git = cache ? fetch_into(cache, repo, ref, depth, COMMITS_ONLY, error) : NULL;
     g_autofree char *tip =
         git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched-0"), NULL, error)

@@ -6,7 +6,7 @@
 /* Makes at least @depth generations of @commit's ancestry readable through @repo. */
 bool bc_fetch_ancestry(BcRepo *repo, const char *commit, guint depth, GError **error);
 
-/* The same for the remote's @branch, whose tip it returns. */
+/* The same for the remote's @branch, whose tip it returns. NULL is its default branch. */
 const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GError **error);
 
 /* Makes the names and ids of files readable, but not their content. Spaces part the @commits. */

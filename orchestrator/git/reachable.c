@@ -13,7 +13,7 @@ GHashTable *bc_repo_reachable(BcRepo *repo)
     git_oid id;
     int step;
 
-    if (git_repository_is_shallow(repo->git) || git_revwalk_new(&walk, repo->git) < 0 ||
+    if (bc_repo_is_shallow(repo) || git_revwalk_new(&walk, repo->git) < 0 ||
         git_revwalk_push_head(walk) < 0)
         return NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(tips); i++)

@@ -64,6 +64,11 @@ bool bc_repo_has_commits(BcRepo *repo)
     return git_repository_head_unborn(repo->git) != 1;
 }
 
+bool bc_repo_is_shallow(BcRepo *repo)
+{
+    return git_repository_is_shallow(repo->git) == 1;
+}
+
 const char *bc_repo_branch(BcRepo *repo)
 {
     g_autoptr(git_reference) head = NULL;

@@ -19,6 +19,8 @@ const char *bc_repo_root(const BcRepo *repo);
 /* Whether HEAD names a commit. */
 bool bc_repo_has_commits(BcRepo *repo);
 
+bool bc_repo_is_shallow(BcRepo *repo);
+
 /* The checked-out branch, interned; NULL when HEAD is detached. */
 const char *bc_repo_branch(BcRepo *repo);
 
