@@ -74,3 +74,12 @@ def test_a_clone_of_one_branch_asks_origin_for_the_default_one(hosted):
         job = hosted.propose({"kernels": 2})
         job.env = {name: value for name, value in job.env.items() if "GITHUB" not in name}
         assert job.json(status=1)["rows"][0]["base"] == 1
+
+
+@on_gitlab
+def test_a_forks_own_pipeline_reads_the_history_of_the_project_that_it_asks(hosted):
+    job = hosted.propose({"kernels": 2}, token="reader", fork=True)
+    hosted.project.git("clone", "-q", "--bare", ".", hosted.server.root / "stranger/copy.git")
+    job.git("remote", "set-url", "origin", f"{hosted.server.address}/stranger/copy.git")
+    paths = {"CI_PROJECT_PATH": "stranger/copy", "CI_MERGE_REQUEST_PROJECT_PATH": "project"}
+    job.ci(env=paths | {"CI_PROJECT_ID": "6"}, status=1)

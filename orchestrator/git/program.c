@@ -204,6 +204,20 @@ static void borrow(BcGit *git, const char *scope, const char *key, const char *v
         forbid_redirects(git);
 }
 
+/* GitLab runs a fork's merge request in the fork, which lacks the history and a fresh target. */
+static void configure_remote(BcGit *git, const char *key, const char *url)
+{
+    const char *fork = bc_variable("CI_PROJECT_PATH");
+    const char *upstream = bc_variable("CI_MERGE_REQUEST_PROJECT_PATH");
+    g_autofree char *ending = g_strconcat(fork ? fork : "", ".git", NULL);
+    g_autofree char *moved =
+        fork && upstream && g_str_has_suffix(url, ending)
+            ? g_strdup_printf("%.*s%s.git", (int)(strlen(url) - strlen(ending)), url, upstream)
+            : NULL;
+
+    configure(git, key, moved ? moved : url);
+}
+
 /* Copies the transport settings, also those that only an includeIf gives the checkout. */
 static bool borrow_settings(BcGit *git, GError **error)
 {
@@ -234,9 +248,9 @@ static bool borrow_settings(BcGit *git, GError **error)
     if (!url)
         return BC_FAIL(error, BC_ERROR_USAGE,
                        "the repository has no remote; add one with `git remote add origin URL`");
-    configure(git, "remote.origin.url", url);
+    configure_remote(git, "remote.origin.url", url);
     if (push_url)
-        configure(git, "remote.origin.pushurl", push_url);
+        configure_remote(git, "remote.origin.pushurl", push_url);
     return true;
 }
 
