@@ -1,9 +1,10 @@
 """Which commit a pipeline is compared with, and whose runs count there."""
 
 import json
+import shutil
 
 import pytest
-from pipelines import Hosted, Job, suite
+from pipelines import Hosted, suite
 from project import Project
 
 on_github = pytest.mark.parametrize("forge", ["github"], indirect=True)
@@ -83,3 +84,18 @@ def test_a_forks_own_pipeline_reads_the_history_of_the_project_that_it_asks(host
     job.git("remote", "set-url", "origin", f"{hosted.server.address}/stranger/copy.git")
     paths = {"CI_PROJECT_PATH": "stranger/copy", "CI_MERGE_REQUEST_PROJECT_PATH": "project"}
     job.ci(env=paths | {"CI_PROJECT_ID": "6"}, status=1)
+
+
+@on_github
+def test_a_checkout_without_git_is_no_first_run(hosted, tmp_path):
+    job = hosted.push({"kernels": 2})
+    shutil.rmtree(job.path / ".git")
+    assert "install git" in job.ci("--remote", tmp_path, status=2).stderr
+
+
+def test_outside_a_repository_earlier_jobs_are_the_baseline(tmp_path):
+    (tmp_path / "remote").mkdir()
+    for seconds, status in ((1, 0), (2, 1)):
+        rows = f"benchmark,value,unit\ncopy,{seconds},s"
+        job = Project(tmp_path / f"job-{seconds}")
+        job.benchctl("ci", "--remote", "../remote", "--", "echo", rows, status=status)

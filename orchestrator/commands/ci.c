@@ -149,6 +149,21 @@ static BcExit report(BcApp *app, const Options *options, const BcComparison *com
     return status;
 }
 
+/* Without ancestry the baseline is every earlier run, but a forge's commits have no order then. */
+static bool pull_unversioned(BcApp *app, BcSync *sync, GError **error)
+{
+    const BcPipeline *pipeline = bc_app_pipeline(app, error);
+    BcRepo *repo = NULL;
+
+    if (!pipeline || !bc_subject_repo(app, &repo, error))
+        return false;
+    if (!repo && pipeline->commit)
+        return BC_FAIL(error, BC_ERROR_GIT,
+                       "the checkout is no Git repository, so its baseline cannot be found; "
+                       "install git before the step that checks out");
+    return repo || bc_sync_pull_all(sync, error);
+}
+
 static BcExit run_step(BcApp *app, const Options *options, GError **error)
 {
     g_auto(BcWork) work = { 0 };
@@ -156,7 +171,8 @@ static BcExit run_step(BcApp *app, const Options *options, GError **error)
     g_autoptr(BcRun) run = NULL;
     g_autoptr(GError) unpublished = NULL;
 
-    if (!sync || !bc_work_find(app, &options->gate, &options->run.choice, &work, error) ||
+    if (!sync || !pull_unversioned(app, sync, error) ||
+        !bc_work_find(app, &options->gate, &options->run.choice, &work, error) ||
         !bc_sync_pull(sync, &work.scope, error))
         return BC_EXIT_ERROR;
     if (options->collect ? !bc_collect_records(app, &work, options->collect, error)

@@ -79,8 +79,10 @@ static GPtrArray *fetch_line(BcRepo *repo, const char *start, guint limit, GErro
 
 static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GError **error)
 {
-    BcRepo *repo = bc_app_require_repo(sync->app, error);
+    BcRepo *repo = NULL;
 
+    if (!bc_subject_repo(sync->app, &repo, error))
+        return false;
     for (guint limit = BC_BASELINE_COMMITS, done = 0; repo && limit <= MAX_LINE; limit *= 2) {
         g_autoptr(GError) cause = NULL;
         g_autoptr(GPtrArray) line = fetch_line(repo, start, limit, &cause);
@@ -102,7 +104,7 @@ static bool choose_baseline(BcSync *sync, const char *start, Choice *choice, GEr
         if (line->len < limit || each_cell_has(choice, BC_BASELINE_COMMITS))
             break;
     }
-    return repo != NULL;
+    return true;
 }
 
 static bool need_stored_cells(BcSync *sync, const char *commit, Choice *choice, GError **error)
