@@ -54,13 +54,13 @@ def test_a_train_that_fast_forwards_answers_for_all_its_commits(hosted):
 @pytest.mark.parametrize("kind", ["branch", "pull request", "fork"])
 def test_a_branch_that_measures_the_base_again_does_not_move_it(hosted, kind):
     config = {"suites": {"kernels": suite("kernels", compare="ab")}}
-    bench = 'echo benchmark,value,unit; echo "copy,${SECONDS_HERE:-$(cat kernels.seconds)},s"'
-    base = hosted.push({}, {"bench": bench})
+    bench = 'echo benchmark,value,unit; printf "%s,${TIME:-$(cat *.seconds)},s\\n" '
+    base = hosted.push({}, {"bench": bench + "copy scale triad"})
     base.ci()
     job = hosted.propose({}, {"benchctl.yml": json.dumps(config)}, fork=kind == "fork")
     if kind == "branch":
         job.env |= hosted.forge.push(job, "topic") | {"GITHUB_BASE_REF": ""}
-    assert job.json(env={"SECONDS_HERE": "9"})["rows"][0]["base"] == 9
+    assert job.json(env={"TIME": "9"})["rows"][0]["base"] == 9
 
     later = hosted.push({"kernels": 2})
     later.benchctl("sync")
