@@ -71,6 +71,7 @@ def test_the_target_branch_keeps_showing_a_step_until_it_is_accepted(hosted):
     job = hosted.push({"kernels": 2})
     assert "3 slowdowns on this branch are neither" in job.ci().stdout
     assert step.commit[:8] in (job.path / ".git/summary").read_text().split("neither fixed")[1]
+    assert "neither fixed" in job.benchctl("gate", "--post").stdout
 
     hosted.project.benchctl("accept", "*", "--commit", step.commit, "--up-to=100%", "--reason=r")
     hosted.project.git("add", "benchctl-accepted")

@@ -2,6 +2,7 @@
 
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/ci/post.h"
+#include "orchestrator/history/open_changes.h"
 #include "store/upkeep.h"
 
 typedef struct {
@@ -48,6 +49,15 @@ static bool note_unmeasured_edits(BcApp *app, const BcSubject *subject, BcCompar
     return true;
 }
 
+static void post(BcApp *app, const Options *options, const BcComparison *comparison, BcExit status)
+{
+    const BcPipeline *pipeline = bc_app_pipeline(app, NULL);
+
+    bc_post(app, &options->post, comparison, status);
+    if (bc_is_long_lived(bc_app_config(app, NULL), pipeline, pipeline->branch))
+        bc_report_open_changes(app);
+}
+
 static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **arguments, GError **error)
 {
     const Options *options = data;
@@ -66,7 +76,7 @@ static BcExit run_gate(BcApp *app, const void *data, G_GNUC_UNUSED char **argume
 
     bc_gate_report(app, comparison);
     if (options->posts)
-        bc_post(app, &options->post, comparison, status);
+        post(app, options, comparison, status);
     return status;
 }
 
