@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { TAG_DIGITS = 8, MAX_DECODERS = 4 };
+enum { TAG_DIGITS = 8, MAX_THREADS = 4 };
 
 static const char *const suffixes[] = { "json.gz", "thin.json.gz", "removed", NULL };
 
@@ -236,21 +236,38 @@ bool bc_catalog_has(const BcCatalog *catalog, const BcRecord *record)
 
 static guint processors(void)
 {
-    return MIN(g_get_num_processors(), MAX_DECODERS);
+    return MIN(g_get_num_processors(), MAX_THREADS);
+}
+
+typedef struct {
+    const BcRecord *record;
+    BcFile *file;
+} Upload;
+
+static bool encode(gpointer item, G_GNUC_UNUSED gpointer data, G_GNUC_UNUSED GError **error)
+{
+    const Upload *upload = item;
+
+    upload->file->content = bc_record_encode(upload->record);
+    return true;
 }
 
 bool bc_catalog_publish(BcCatalog *catalog, GPtrArray *records, GError **error)
 {
     g_autoptr(GPtrArray) files = bc_files_new();
+    g_autoptr(GPtrArray) uploads = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(BcEntry));
 
     for (guint i = 0; i < records->len; i++) {
         BcEntry entry = bc_entry_of(records->pdata[i]);
 
         g_array_append_val(entries, entry);
-        bc_files_add(files, bc_entry_key(&entry, entry.copy), bc_record_encode(records->pdata[i]));
+        bc_files_add(files, bc_entry_key(&entry, entry.copy), NULL);
+        g_ptr_array_add(uploads,
+                        g_memdup2(&(Upload){ records->pdata[i], files->pdata[i] }, sizeof(Upload)));
     }
-    if (!catalog->remote->type->write(catalog->remote, files, error))
+    if (!bc_parallel(uploads, processors(), encode, NULL, error) ||
+        !catalog->remote->type->write(catalog->remote, files, error))
         return false;
     for (guint i = 0; i < entries->len; i++)
         add_entry(catalog, &g_array_index(entries, BcEntry, i));
