@@ -105,6 +105,15 @@ static bool export(BcSync *sync, const Options *options, const BcWork *work, GEr
     return folder && bc_sync_export(sync, &work->scope, folder, error);
 }
 
+/* Half of a `compare: ab` cell must not be handed on: the gate would pass it as new. */
+static bool awaits_base(const BcRun *run)
+{
+    for (guint i = 0; run && i < run->benches->len; i++)
+        if (bc_bench_spec(run->benches->pdata[i])->compare == BC_COMPARE_AB)
+            return true;
+    return false;
+}
+
 /* What was measured is worth publishing even if this goes wrong; judging then says what did. */
 static bool confirm(BcApp *app, BcSync *sync, const Options *options, const BcWork *work,
                     BcRun *run, GError **error)
@@ -178,7 +187,8 @@ static BcExit run_step(BcApp *app, const Options *options, GError **error)
     if (options->collect ? !bc_collect_records(app, &work, options->collect, error)
                          : !(run = measure(app, options, &work, error)))
         return BC_EXIT_ERROR;
-    if (!export(sync, options, &work, error) || !bc_sync_pull(sync, &work.scope, error) ||
+    if (!(awaits_base(run) || export(sync, options, &work, error)) ||
+        !bc_sync_pull(sync, &work.scope, error) ||
         (run && !confirm(app, sync, options, &work, run, error)))
         return BC_EXIT_ERROR;
 
