@@ -70,7 +70,9 @@ def test_a_branch_that_measures_the_base_again_does_not_move_it(hosted, kind):
 
 
 @on_github
-def test_a_clone_of_one_branch_asks_origin_for_the_default_one(hosted):
+@pytest.mark.parametrize("head", ["main", "unborn"])
+def test_a_clone_of_one_branch_asks_origin_for_the_default_one(hosted, head):
+    hosted.server.bare.git("symbolic-ref", "HEAD", f"refs/heads/{head}")
     for _ in range(2):
         job = hosted.propose({"kernels": 2})
         job.env = {name: value for name, value in job.env.items() if "GITHUB" not in name}

@@ -5,6 +5,7 @@
 #include "orchestrator/gate/baseline.h"
 #include "orchestrator/git/ancestry.h"
 #include "orchestrator/git/fetch.h"
+#include "orchestrator/git/program.h"
 #include "orchestrator/suite/config.h"
 
 #include <string.h>
@@ -51,11 +52,15 @@ bool bc_is_long_lived(const BcConfig *config, const BcPipeline *pipeline, const 
 static const char *fetch_usual_branch(BcRepo *repo)
 {
     static const char *const names[] = { NULL, "main", "master" };
-    const char *tip = NULL;
 
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && !tip; i++)
-        tip = bc_fetch_branch(repo, names[i], BC_FIRST_FETCH_DEPTH, NULL);
-    return tip;
+    for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
+        g_autoptr(GError) cause = NULL;
+        const char *tip = bc_fetch_branch(repo, names[i], BC_FIRST_FETCH_DEPTH, &cause);
+
+        if (tip || !bc_git_said(cause, "couldn't find remote ref"))
+            return tip;
+    }
+    return NULL;
 }
 
 static const char *find_target(BcApp *app, BcRepo *repo, const BcGateOptions *options,
