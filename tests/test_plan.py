@@ -154,3 +154,9 @@ def test_shards_are_balanced_and_cover_each_cell_once(project):
         assert all(got == [(i + 1, len(got)) for i in range(len(got))] for got in parts.values())
         assert all(parts.values()) and len(loads) <= shards
         assert max(loads) <= 2 * sum(seconds.values()) / shards
+
+
+def test_the_planned_gate_sets_a_status_on_request(project):
+    project.commit({"benchctl.yml": json.dumps({"suites": {"kernels": suite("kernels")}})})
+    child = project.benchctl("plan", "--format=gitlab", "--status").stdout
+    assert [line.split(":")[0] for line in child.splitlines() if "--status" in line] == ['"gate"']

@@ -13,7 +13,7 @@ static const char *const format_names[] = { "text", "json", "github", "gitlab", 
 
 typedef struct {
     char *format, *filter;
-    gboolean optional;
+    gboolean optional, status;
     BcChoiceOfCells choice;
     BcGateOptions gate;
 } Options;
@@ -25,6 +25,8 @@ static const BcOption plan_options[] = {
       "Have the jobs measure only the benchmarks that match" },
     { "optional", G_OPTION_ARG_NONE, offsetof(Options, optional), NULL,
       "For gitlab: the pipeline of the optional cells, not that of the required ones" },
+    { "status", G_OPTION_ARG_NONE, offsetof(Options, status), NULL,
+      "For gitlab: have the gate set a commit status" },
     { 0 },
 };
 
@@ -64,6 +66,8 @@ static GStrv gate_arguments(const BcApp *app, const Options *options)
     pass_on_each(words, "--cell", options->choice.cells);
     if (options->gate.report_only)
         g_strv_builder_add(words, "--report-only");
+    if (options->status)
+        g_strv_builder_add(words, "--status");
     if (options->optional)
         g_strv_builder_add(words, "--late");
     if (options->choice.suites)
