@@ -27,7 +27,7 @@ class Worker:
     def __init__(self, folder, backend):
         self.folder, self.path = folder, WORKERS / f"benchctl-{backend}"
         # Spinning threads would crawl on a machine that runs several tests at once.
-        folder.env["OMP_WAIT_POLICY"] = "passive"
+        folder.env |= {"OMP_WAIT_POLICY": "passive", "OMP_PROC_BIND": "false"}
         if backend == "gpu":
             self.path = pathlib.Path(GPU_WORKER).resolve()
             folder.env |= os.environ
@@ -170,6 +170,13 @@ def test_what_a_back_end_cannot_do_is_skipped_with_the_reason(cpu):
     rows = cpu.rows("--shape=100", "--benchmark_filter=transfer|peer")
     assert "no memory but the host's" in rows["transfer/host-to-device/100"]["skip_message"]
     assert "drives one device" in rows["peer/copy/100"]["skip_message"]
+
+
+def test_the_cpu_worker_binds_its_threads_and_still_counts_every_core(cpu):
+    del cpu.folder.env["OMP_PROC_BIND"]
+    done = cpu("--benchmark_filter=launch", ONCE, env={"OMP_DISPLAY_ENV": "true"})
+    assert re.search("OMP_PROC_BIND ?= ?'(TRUE|true|spread)'", done.stderr)
+    assert json.loads(done.stdout)["context"]["device"] == f"{len(os.sched_getaffinity(0))} cores"
 
 
 def test_a_sweep_runs_each_launch_configuration(worker):

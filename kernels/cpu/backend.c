@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { CHUNK = 1 << 20 };
 
@@ -12,10 +13,19 @@ enum { CHUNK = 1 << 20 };
 #define COMPILER "gcc " __VERSION__
 #endif
 
+/* Once threads are bound, this one's affinity no longer tells how many cores there are. */
+static const char *cpu_open(BcDevice *device)
+{
+    device->units = (unsigned)omp_get_num_procs();
+    snprintf(device->name, sizeof device->name, "%u cores", device->units);
+    return NULL;
+}
+
 static BcDevice cpu_device(void)
 {
     BcDevice device = bc_cpu_device();
 
+    device.open = cpu_open;
     snprintf(device.compiler, sizeof device.compiler, "%s", COMPILER);
     return device;
 }
@@ -79,5 +89,8 @@ int main(int argc, char **argv)
         .download = cpu_download,
     };
 
+    /* Two threads that spin on one core crawl. OpenMP reads this setting only before main. */
+    if (!getenv("OMP_PROC_BIND") && !setenv("OMP_PROC_BIND", "true", 0))
+        execv("/proc/self/exe", argv);
     return bc_driver_main(argc, argv, &backend);
 }

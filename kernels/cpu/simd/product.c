@@ -130,7 +130,7 @@ void bc_multiply(const BcJob *job, BcView a, BcView b, BcTake *take, const void 
     const size_t width = bc_round_up(bc_div_up(b.rows, across), TILE_COLUMNS);
     BcWorkspace *spaces = job->scratch[0];
 
-#pragma omp parallel for collapse(2) num_threads(threads)
+#pragma omp parallel for collapse(2) schedule(dynamic) num_threads(threads)
     for (size_t top = 0; top < a.rows; top += height)
         for (size_t left = 0; left < b.rows; left += width)
             multiply_block(&spaces[omp_get_thread_num()],
