@@ -1,6 +1,6 @@
 #include "orchestrator/cli/command.h"
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 
 #include <errno.h>
 #include <stdio.h>

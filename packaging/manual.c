@@ -23,7 +23,7 @@ static const char *replaced(const char *text, const char *const pairs[])
 
     for (; *pairs; pairs += 2)
         g_string_replace(result, pairs[0], pairs[1], 0);
-    return g_intern_string(result->str);
+    return bc_intern_string(result->str);
 }
 
 static const char *usage(const BcCommand *command)
@@ -31,7 +31,7 @@ static const char *usage(const BcCommand *command)
     g_autofree char *text =
         g_strjoin(" ", "benchctl", command->name, "[OPTION...]", command->arguments, NULL);
 
-    return g_intern_string(text);
+    return bc_intern_string(text);
 }
 
 static const char *spelling(const BcOption *option)
@@ -39,7 +39,7 @@ static const char *spelling(const BcOption *option)
     g_autofree char *text =
         g_strconcat("--", option->name, option->value ? " " : NULL, option->value, NULL);
 
-    return g_intern_string(text);
+    return bc_intern_string(text);
 }
 
 /* Code spans turn bold, and no line can be taken for a request. */
@@ -50,7 +50,7 @@ static const char *roff(const char *text)
         text, (const char *[]){ "\\", "\\e", "-", "\\-", "'", "\\(aq", "\n", "\n\\&", NULL });
     g_autofree char *bold = g_regex_replace(span, inert, -1, 0, "\\\\fB\\1\\\\fR", 0, NULL);
 
-    return g_intern_string(bold);
+    return bc_intern_string(bold);
 }
 
 static void write_man_command(GString *out, const BcCommand *command)

@@ -2,7 +2,7 @@
  * What this machine has. Each vendor is asked on first need, so a caller that never names Vulkan
  * never pays for it. Nothing here fails: no driver is a normal state.
  *
- * Text is interned, and NULL when unknown. Numbers are NAN when unknown.
+ * Text is never freed, and NULL when unknown. Numbers are NAN when unknown.
  */
 #pragma once
 

@@ -1,8 +1,4 @@
-/*
- * Stands in for g_intern_string in every module; CMakeLists.txt renames the calls. GLib's own keeps
- * each outgrown copy of its table, so its memory is quadratic: 700 MB for 600,000 names.
- */
-#include <glib.h>
+#include "store/intern.h"
 
 #define RECENT 256
 
@@ -25,4 +21,9 @@ const char *bc_intern_string(const char *text)
     *slot = g_string_chunk_insert_const(texts, text);
     g_mutex_unlock(&lock);
     return *slot;
+}
+
+const char *bc_intern(const char *text)
+{
+    return text && *text ? bc_intern_string(text) : NULL;
 }

@@ -20,11 +20,6 @@ int bc_name_index(const char *const names[], const char *word)
     return -1;
 }
 
-const char *bc_intern(const char *text)
-{
-    return text && *text ? g_intern_string(text) : NULL;
-}
-
 static guint hash_names(gconstpointer data)
 {
     const BcMeasure *measure = data;
@@ -100,8 +95,8 @@ void bc_record_remove(BcRecord *record, BcResult *result)
 void bc_record_set_fact(BcRecord *record, const char *fact, const char *text)
 {
     if (text && *text)
-        g_tree_insert(record->environment, (gpointer)g_intern_string(fact),
-                      (gpointer)g_intern_string(text));
+        g_tree_insert(record->environment, (gpointer)bc_intern_string(fact),
+                      (gpointer)bc_intern_string(text));
 }
 
 const char *bc_record_fact(const BcRecord *record, const char *fact)

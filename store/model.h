@@ -1,12 +1,13 @@
 /*
  * What is measured and stored: results, and the records that hold them.
  *
- * Every `const char *` in these structs is interned (g_intern_string), so it is never freed and
+ * Every `const char *` in these structs is interned (store/intern.h), so it is never freed and
  * compares with ==. Text that is absent is NULL, never "".
  */
 #pragma once
 
 #include "store/error.h"
+#include "store/intern.h"
 
 typedef enum { BC_BETTER_UNKNOWN, BC_BETTER_LOWER, BC_BETTER_HIGHER } BcBetter;
 typedef enum { BC_STATUS_OK, BC_STATUS_SKIPPED, BC_STATUS_FAILED } BcStatus;
@@ -44,9 +45,6 @@ extern const char *const bc_better_names[],
 
 /* Returns the position of @word in @names, whatever its letter case, or -1. */
 int bc_name_index(const char *const names[], const char *word);
-
-/* Interns @text; NULL and "" give NULL. */
-const char *bc_intern(const char *text);
 
 /* Stands between a benchmark's scope, which is a Go package or a Catch2 test case, and its name. */
 #define BC_SCOPE_MARK " :: "

@@ -61,4 +61,7 @@ def test_getting_started_ends_in_a_gate_that_fails_a_slowdown(project):
     project.commit({"bench.cc": PROGRAM % 2})
     assert "+100%" in project.benchctl("ci", env={"CI": "true"}, status=1).stdout
     [query] = [s for s in scripts(SOURCE / "docs/history.md") if s.startswith("sqlite3")]
-    assert "|2.0" in project.call("sh", "-c", query.replace("'gemm'", "'bench/gemm/manual_time'")).stdout
+    assert (
+        "|2.0"
+        in project.call("sh", "-c", query.replace("'gemm'", "'bench/gemm/manual_time'")).stdout
+    )

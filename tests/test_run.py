@@ -5,6 +5,7 @@ import pathlib
 import signal
 
 import pytest
+from project import BENCHCTL
 from suites import without_gpus  # noqa: F401
 from suites import configure, outcomes, prints, runs, script, start, stored, wait_until
 
@@ -156,6 +157,13 @@ def test_one_name_in_two_files_is_a_fault_not_a_blend(project):
     configure(project, s={"run": command, "results": "*.csv"})
     project.benchctl("run", status=3)
     assert "two programs or files" in stored(project)["copy"]["note"]
+
+
+def test_a_child_cannot_read_a_secret_from_benchctls_process(project):
+    configure(project, s={"run": "cat /proc/$PPID/environ >seen 2>&1; " + prints(a=1)})
+    drop = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] * (os.geteuid() == 0)
+    project.call(*drop, BENCHCTL, "run", env={"GITHUB_TOKEN": "hunter2"})
+    assert "Permission denied" in (project.path / "seen").read_text()
 
 
 def test_secrets_reach_only_the_suites_that_list_them(project):

@@ -2,8 +2,8 @@
 
 #include "orchestrator/ci/review.h"
 #include "orchestrator/suite/choose.h"
-#include "orchestrator/suite/glob.h"
-#include "orchestrator/suite/yaml.h"
+#include "orchestrator/suite/config/yaml.h"
+#include "orchestrator/system/glob.h"
 #include "store/file.h"
 #include "store/limits.h"
 

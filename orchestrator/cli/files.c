@@ -1,7 +1,7 @@
 #include "orchestrator/cli/files.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 const BcOption bc_file_options[] = {
     { "suite", G_OPTION_ARG_STRING, offsetof(BcFileOptions, suite), "NAME",

@@ -17,7 +17,7 @@ static bool fits(const BcCell *cell, const BcCell *wanted)
 static void add_scope(GHashTable *scopes, const char *benchmark)
 {
     const char *mark = strstr(benchmark, BC_SCOPE_MARK);
-    const char *bare = mark ? g_intern_string(mark + strlen(BC_SCOPE_MARK)) : benchmark;
+    const char *bare = mark ? bc_intern_string(mark + strlen(BC_SCOPE_MARK)) : benchmark;
     const char *known = g_hash_table_lookup(scopes, bare);
 
     g_hash_table_insert(scopes, (gpointer)bare,

@@ -1,7 +1,7 @@
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/bundle.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/suite/bundle/bundle.h"
 #include "orchestrator/suite/run.h"
+#include "orchestrator/system/process.h"
 
 typedef struct {
     BcChoiceOfCells choice;

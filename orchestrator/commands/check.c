@@ -2,7 +2,7 @@
 #include "orchestrator/cli/command.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/command_line.h"
-#include "orchestrator/suite/keys.h"
+#include "orchestrator/suite/config/keys.h"
 #include "orchestrator/suite/stubs.h"
 #include "store/json.h"
 

@@ -4,8 +4,8 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/experiment/confirm.h"
 #include "orchestrator/history/open_changes.h"
-#include "orchestrator/suite/process.h"
 #include "orchestrator/suite/run.h"
+#include "orchestrator/system/process.h"
 
 typedef struct {
     char *remote, *collect, *relay;

@@ -1,9 +1,9 @@
 #include "orchestrator/ci/starter.h"
 #include "orchestrator/cli/command.h"
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/config.h"
-#include "orchestrator/suite/discover.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/suite/config/config.h"
+#include "orchestrator/suite/config/discover.h"
+#include "orchestrator/system/process.h"
 
 static bool write_config(const char *root, GError **error)
 {

@@ -2,7 +2,7 @@
 
 #include "orchestrator/cli/console.h"
 #include "orchestrator/experiment/confirm.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 #include "report/render/results.h"
 #include "report/render/series.h"
 

@@ -1,7 +1,7 @@
 #include "orchestrator/tune/tune.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 #include "report/render/tuning.h"
 
 #include <errno.h>

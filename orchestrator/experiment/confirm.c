@@ -3,7 +3,7 @@
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/experiment/alternate.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 #include "report/analysis/coverage.h"
 #include "report/render/series.h"
 

@@ -1,7 +1,7 @@
 #include "orchestrator/experiment/isolation.h"
 
-#include "orchestrator/suite/glob.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/glob.h"
+#include "orchestrator/system/process.h"
 
 #include <string.h>
 

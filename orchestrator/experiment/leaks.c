@@ -2,8 +2,8 @@
 
 #include "orchestrator/suite/bench_parts.h"
 #include "orchestrator/suite/command_line.h"
-#include "orchestrator/suite/glob.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/system/glob.h"
+#include "orchestrator/system/scratch.h"
 #include "store/file.h"
 #include "store/limits.h"
 

@@ -2,8 +2,8 @@
 
 #include "orchestrator/experiment/leaks.h"
 #include "orchestrator/git/worktree.h"
-#include "orchestrator/suite/bundle.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/suite/bundle/bundle.h"
+#include "orchestrator/system/scratch.h"
 
 #include <glib/gstdio.h>
 

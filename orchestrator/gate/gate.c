@@ -4,7 +4,7 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/gate/accepted.h"
 #include "orchestrator/gate/baseline.h"
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 #include "report/render/comparison.h"
 #include "report/render/series.h"
 

@@ -6,7 +6,7 @@
 #include "orchestrator/git/ancestry.h"
 #include "orchestrator/git/fetch.h"
 #include "orchestrator/git/program.h"
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 #include <string.h>
 

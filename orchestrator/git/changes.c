@@ -99,7 +99,7 @@ static const char *content_of(const char *file)
     g_autofree char *state =
         g_strjoin(" ", "", bc_repo_resolve(submodule, "HEAD", NULL), edits, NULL);
 
-    return g_intern_string(state);
+    return bc_intern_string(state);
 }
 
 bool bc_repo_edits(BcRepo *repo, char *const *except, const char **edits, GError **error)

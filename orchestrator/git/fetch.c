@@ -2,6 +2,7 @@
 
 #include "orchestrator/git/libgit2.h"
 #include "orchestrator/git/program.h"
+#include "store/intern.h"
 
 #include <errno.h>
 #include <string.h>
@@ -98,8 +99,8 @@ static bool has_ancestry(BcRepo *repo, const char *commit, guint depth)
             g_auto(GStrv) parents = g_strsplit(described.parents ? described.parents : "", " ", -1);
 
             for (char **parent = parents; *parent; parent++)
-                if (g_hash_table_add(seen, (gpointer)g_intern_string(*parent)))
-                    g_ptr_array_add(queue, (gpointer)g_intern_string(*parent));
+                if (g_hash_table_add(seen, (gpointer)bc_intern_string(*parent)))
+                    g_ptr_array_add(queue, (gpointer)bc_intern_string(*parent));
         }
     }
     return true;
@@ -129,7 +130,7 @@ const char *bc_fetch_branch(BcRepo *repo, const char *branch, guint depth, GErro
         git ? bc_git_run(git, BC_WORDS("rev-parse", "--verify", "refs/fetched-0"), NULL, error)
             : NULL;
 
-    return tip ? g_intern_string(g_strchomp(tip)) : NULL;
+    return tip ? bc_intern_string(g_strchomp(tip)) : NULL;
 }
 
 bool bc_fetch_trees(BcRepo *repo, const char *commits, GError **error)
@@ -157,6 +158,6 @@ GHashTable *bc_fetch_branch_names(BcRepo *repo, GError **error)
     for (char **line = lines; *line; line++)
         if (strstr(*line, marker))
             g_hash_table_add(names,
-                             (gpointer)g_intern_string(strstr(*line, marker) + strlen(marker)));
+                             (gpointer)bc_intern_string(strstr(*line, marker) + strlen(marker)));
     return names;
 }

@@ -1,6 +1,7 @@
 #include "orchestrator/git/folder.h"
 
 #include "orchestrator/git/libgit2.h"
+#include "store/intern.h"
 
 static git_object *look_up(BcRepo *repo, const char *commit, const char *path)
 {
@@ -30,7 +31,7 @@ GPtrArray *bc_folder_list(BcRepo *repo, const char *commit, const char *folder)
         git_filemode_t mode = git_tree_entry_filemode(entry);
 
         if (mode == GIT_FILEMODE_BLOB || mode == GIT_FILEMODE_BLOB_EXECUTABLE)
-            g_ptr_array_add(names, (gpointer)g_intern_string(git_tree_entry_name(entry)));
+            g_ptr_array_add(names, (gpointer)bc_intern_string(git_tree_entry_name(entry)));
     }
     return names;
 }

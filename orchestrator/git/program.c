@@ -2,8 +2,8 @@
 
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/net/http.h"
-#include "orchestrator/suite/process.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/system/process.h"
+#include "orchestrator/system/scratch.h"
 
 #include <string.h>
 
@@ -262,7 +262,7 @@ static BcGit *new_git(const char *root)
     const char *inherited = bc_variable("GIT_CONFIG_COUNT");
     BcGit *git = g_new0(BcGit, 1);
 
-    git->root = g_intern_string(root);
+    git->root = bc_intern_string(root);
     git->environment = g_get_environ();
     git->settings = inherited ? (guint)g_ascii_strtoull(inherited, NULL, 10) : 0;
     for (size_t i = 0; i < G_N_ELEMENTS(unset); i++)
@@ -295,7 +295,7 @@ BcGit *bc_git_new_with_tree(const char *root, const char *tree, GError **error)
 
     /* Without a remote, it is a fetch that fails, if one is needed. */
     borrow_settings(git, NULL);
-    git->tree = g_intern_string(tree);
+    git->tree = bc_intern_string(tree);
     git->folder = g_build_filename(tree, ".git", NULL);
     g_mkdir_with_parents(tree, 0777);
 

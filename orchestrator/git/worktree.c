@@ -3,6 +3,7 @@
 #include "orchestrator/cli/console.h"
 #include "orchestrator/git/program.h"
 #include "orchestrator/git/repo.h"
+#include "store/intern.h"
 
 #include <gio/gio.h>
 #include <glib/gstdio.h>
@@ -69,7 +70,7 @@ static bool add_submodule(const char *root, const char *path, const char *commit
     g_autofree char *source = g_build_filename(root, path, NULL);
     g_autofree char *target = g_build_filename(folder, path, NULL);
 
-    if (bc_repo_find_root(source) == g_intern_string(source))
+    if (bc_repo_find_root(source) == bc_intern_string(source))
         return bc_worktree_create(source, commit, edits, target, error);
     if (!g_file_test(source, G_FILE_TEST_EXISTS))
         bc_warn("the submodule %s of another revision is not in this checkout, and stays empty",

@@ -1,7 +1,7 @@
 #include "orchestrator/suite/bench_parts.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/signals.h"
+#include "orchestrator/suite/signals/signals.h"
 
 #include <string.h>
 
@@ -37,7 +37,7 @@ static const char *find_visible_devices(const char *text)
     g_autofree char *cards =
         g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
 
-    return g_intern_string(cards);
+    return bc_intern_string(cards);
 }
 
 static const char *cards_of_command(const BcCellSpec *spec)

@@ -3,7 +3,7 @@
 
 #include "orchestrator/suite/bench.h"
 #include "orchestrator/suite/harness.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 
 /* One command of `run`, and what has been learned about it. */
 typedef struct {

@@ -1,7 +1,7 @@
 #include "orchestrator/suite/card.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 #include "probes/reading.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 #include "orchestrator/suite/choose.h"
 
 #include "orchestrator/cli/suggest.h"
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 #include "probes/machine.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Which cells a command is about. */
 #pragma once
 
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 /* Each is a list ended by NULL, or NULL for all. */
 typedef struct {

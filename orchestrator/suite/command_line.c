@@ -1,5 +1,7 @@
 #include "orchestrator/suite/command_line.h"
 
+#include "store/intern.h"
+
 #include <string.h>
 
 static bool matches(const char *pattern, const char *word)
@@ -97,7 +99,7 @@ const char *bc_command_name(const char *command)
 
     g_autofree char *name = g_path_get_basename(*word);
 
-    return g_intern_string(name);
+    return bc_intern_string(name);
 }
 
 static gboolean add_variable(const GMatchInfo *match, GString *text, gpointer environment)

@@ -1,6 +1,6 @@
 #include "orchestrator/suite/fresh.h"
 
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 
 #include <stdint.h>
 #include <stdio.h>

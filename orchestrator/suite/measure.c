@@ -2,7 +2,7 @@
 #include "orchestrator/suite/bench_parts.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/signals.h"
+#include "orchestrator/suite/signals/signals.h"
 #include "probes/reading.h"
 
 #define MAX_VERSIONS 500

@@ -3,7 +3,7 @@
 
 #include "orchestrator/cli/console.h"
 #include "orchestrator/suite/fresh.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/system/scratch.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -299,7 +299,7 @@ static void add_to_listing(const Call *call, GPtrArray *listing)
             g_strconcat(program, *program ? "/" : "",
                         call->expected->len ? call->expected->pdata[i] : "", NULL);
 
-        g_ptr_array_add(listing, (gpointer)g_intern_string(name));
+        g_ptr_array_add(listing, (gpointer)bc_intern_string(name));
     }
 }
 

@@ -1,11 +1,11 @@
 #include "orchestrator/suite/run.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/bundle.h"
+#include "orchestrator/suite/bundle/bundle.h"
 #include "orchestrator/suite/command_line.h"
 #include "orchestrator/suite/controls.h"
-#include "orchestrator/suite/glob.h"
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/glob.h"
+#include "orchestrator/system/process.h"
 #include "report/render/escape.h"
 #include "store/limits.h"
 

@@ -65,7 +65,8 @@ BcSieve *bc_sieve_new(const BcSelection *selection, const BcCellSpec *cell, guin
         const char *name = selection->names->pdata[i];
 
         if (g_str_has_prefix(name, sieve->prefix))
-            g_hash_table_add(sieve->names, (gpointer)g_intern_string(name + strlen(sieve->prefix)));
+            g_hash_table_add(sieve->names,
+                             (gpointer)bc_intern_string(name + strlen(sieve->prefix)));
     }
     return sieve;
 }

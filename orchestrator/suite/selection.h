@@ -1,7 +1,7 @@
 /* Which of one program's benchmarks a run wants. */
 #pragma once
 
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 /* Which benchmarks to measure. All zero means all that the cell has. */
 typedef struct {

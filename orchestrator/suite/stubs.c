@@ -1,7 +1,7 @@
 #include "orchestrator/suite/stubs.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 #include "store/limits.h"
 
 #include <stdlib.h>

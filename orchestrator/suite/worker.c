@@ -1,7 +1,7 @@
 /* The bundled suite's workers. CPU and Vulkan ones ship built; the others are built here, once. */
 #include "orchestrator/suite/bench_parts.h"
 
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 #include "probes/tools.h"
 
 #include <string.h>

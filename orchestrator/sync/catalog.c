@@ -24,7 +24,7 @@ static const char *short_hash(const char *text, gsize digits)
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
 
     hash[digits] = '\0';
-    return g_intern_string(hash);
+    return bc_intern_string(hash);
 }
 
 const char *bc_cell_tag(const BcCell *cell)
@@ -63,7 +63,7 @@ BcEntry bc_entry_of(const BcRecord *record)
     BcCopy copy = record->thinned ? BC_COPY_THIN : BC_COPY_WHOLE;
 
     return (BcEntry){
-        .area = g_intern_string(short_lived ? BC_AREA_PULLS : BC_AREA_HISTORY),
+        .area = bc_intern_string(short_lived ? BC_AREA_PULLS : BC_AREA_HISTORY),
         .commit = safe_name(record->commit),
         .cell = measures_its_cell(record) ? bc_cell_tag(&record->cell) : bc_intern(BC_NO_CELL),
         .id = record->id,
@@ -78,7 +78,7 @@ static const char *folder_of(const char *area, const char *commit)
     g_autofree char *folder =
         name ? g_strdup_printf("%s/%.2s/%.2s/%s", area, name, name + 2, name) : g_strdup(area);
 
-    return g_intern_string(folder);
+    return bc_intern_string(folder);
 }
 
 char *bc_entry_key(const BcEntry *entry, BcCopy copy)
@@ -230,7 +230,7 @@ bool bc_catalog_has(const BcCatalog *catalog, const BcRecord *record)
 
     if (g_hash_table_contains(catalog->entries, &entry))
         return true;
-    entry.area = g_intern_string(BC_AREA_HISTORY);
+    entry.area = bc_intern_string(BC_AREA_HISTORY);
     return g_hash_table_contains(catalog->entries, &entry);
 }
 

@@ -1,5 +1,6 @@
 #include "orchestrator/sync/parallel.h"
 #include "orchestrator/sync/remote.h"
+#include "store/intern.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -91,7 +92,7 @@ static bool write_files(BcRemote *remote, GPtrArray *files, GError **error)
 BcRemote *bc_folder_remote_open(const char *path, GError **error)
 {
     static const BcRemoteType type = { list_folders, read_files, write_files, NULL, false };
-    const BcRemote remote = { &type, g_intern_string(path) };
+    const BcRemote remote = { &type, bc_intern_string(path) };
 
     if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
         g_set_error(error, BC_ERROR, BC_ERROR_STORE,

@@ -53,7 +53,7 @@ static const char *ref_of(const BcGitRefs *refs, const char *area)
 {
     g_autofree char *longer = g_strconcat(refs->ref, "-", area, NULL);
 
-    return g_intern_string(g_str_equal(area, BC_AREA_HISTORY) ? refs->ref : longer);
+    return bc_intern_string(g_str_equal(area, BC_AREA_HISTORY) ? refs->ref : longer);
 }
 
 /* One pattern names both refs, and unlike a name it may match nothing. */
@@ -114,7 +114,7 @@ bool bc_git_refs_root(BcGitRefs *refs, const char *area, const char **root, GErr
                        "%s on origin is not a history that this benchctl can read; upgrade "
                        "benchctl, or name another ref with `remote: git:REF`",
                        ref_of(refs, area));
-    *root = g_intern_string(git_oid_tostr_s(git_object_id(blob)));
+    *root = bc_intern_string(git_oid_tostr_s(git_object_id(blob)));
     return true;
 }
 
@@ -166,7 +166,7 @@ const char *bc_git_refs_add(BcGitRefs *refs, GBytes *content, GError **error)
     git_oid id;
 
     if (git_odb_write(&id, refs->objects, size ? data : "", size, GIT_OBJECT_BLOB) == 0) {
-        const char *name = g_intern_string(git_oid_tostr_s(&id));
+        const char *name = bc_intern_string(git_oid_tostr_s(&id));
 
         if (git_treebuilder_insert(NULL, refs->added, name, &id, GIT_FILEMODE_BLOB) == 0)
             return name;

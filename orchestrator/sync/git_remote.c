@@ -29,12 +29,12 @@ static const char *path_of(const char *key, guint parts)
 
     g_autofree char *path = g_strndup(key, end - key);
 
-    return g_intern_string(path);
+    return bc_intern_string(path);
 }
 
 static const char *name_in(const char *path, const char *key)
 {
-    return g_intern_string(key + strlen(path) + 1);
+    return bc_intern_string(key + strlen(path) + 1);
 }
 
 /* The id of what the loaded node at @level (from 1) above @key calls by the rest of @key. */
@@ -70,8 +70,8 @@ static bool load_node(GitRemote *git, const char *path, const char *id, GError *
                            "%s: the index blob %s is damaged; move the ref back to before it",
                            git->remote.name, id);
         line[ID_DIGITS] = *end = '\0';
-        g_tree_insert(node, (gpointer)g_intern_string(line + ID_DIGITS + 1),
-                      (gpointer)g_intern_string(line));
+        g_tree_insert(node, (gpointer)bc_intern_string(line + ID_DIGITS + 1),
+                      (gpointer)bc_intern_string(line));
     }
     return true;
 }
@@ -221,7 +221,7 @@ static GPtrArray *enter(GitRemote *git, GPtrArray *files, guint level, GError **
     for (guint i = 0; i < nodes->len; i++) {
         BcFile *node = nodes->pdata[i];
 
-        node->content = print_node(ensure_node(git, g_intern_string(node->key)));
+        node->content = print_node(ensure_node(git, bc_intern_string(node->key)));
     }
     return g_steal_pointer(&nodes);
 }
@@ -329,7 +329,7 @@ BcRemote *bc_git_remote_open(const char *address, const char *root, GError **err
     GitRemote *git = g_new0(GitRemote, 1);
     g_autoptr(BcRemote) remote = &git->remote;
 
-    git->remote = (BcRemote){ &type, g_intern_string(address) };
+    git->remote = (BcRemote){ &type, bc_intern_string(address) };
     git->nodes = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_tree_unref);
     if (!g_regex_match_simple("^refs(/\\w[\\w.-]*){2,}\\z", ref, G_REGEX_RAW, 0)) {
         g_set_error(error, BC_ERROR, BC_ERROR_USAGE,

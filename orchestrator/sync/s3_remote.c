@@ -272,7 +272,7 @@ BcRemote *bc_s3_remote_open(const char *address, GError **error)
     S3 *s3 = g_new0(S3, 1);
 
     region = region ? region : "us-east-1";
-    s3->remote = (BcRemote){ &type, g_intern_string(address) };
+    s3->remote = (BcRemote){ &type, bc_intern_string(address) };
     s3->http = bc_http_new();
     s3->bucket_url = bucket_url(parts[0], region);
     s3->prefix = parts[1] && *parts[1] ? g_build_path("/", parts[1], "/", NULL) : g_strdup("");

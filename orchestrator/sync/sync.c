@@ -3,7 +3,7 @@
 #include "orchestrator/ci/pipeline.h"
 #include "orchestrator/cli/console.h"
 #include "orchestrator/net/http.h"
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 #include "orchestrator/sync/transfer.h"
 #include "store/record.h"
 #include "store/upkeep.h"

@@ -33,7 +33,7 @@ static const char *axis_of(const char *word)
 {
     g_autofree char *axis = g_strndup(word, strchr(word, '=') ? strcspn(word, "=") : 0);
 
-    return g_intern_string(axis);
+    return bc_intern_string(axis);
 }
 
 static void add_differing_axes(GHashTable *axes, char **words, char **others)

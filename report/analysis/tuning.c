@@ -77,7 +77,7 @@ static void add_parameter(GPtrArray *parameters, const GMatchInfo *match)
     for (int group = 1; group <= 2; group++) {
         g_autofree char *text = g_match_info_fetch(match, group);
 
-        g_ptr_array_add(parameters, (gpointer)g_intern_string(text));
+        g_ptr_array_add(parameters, (gpointer)bc_intern_string(text));
     }
 }
 
@@ -94,7 +94,7 @@ static const char *split_name(const BcTuning *tuning, const char *name, GPtrArra
     g_autofree char *rest =
         g_regex_replace_eval(tuning->parameter, name, -1, 0, 0, take_parameter, parameters, NULL);
 
-    return g_intern_string(rest);
+    return bc_intern_string(rest);
 }
 
 static const char *split_variant(const BcTuning *tuning, const char *variant, GPtrArray *parameters)

@@ -123,7 +123,7 @@ const char *bc_day_text(gint64 seconds)
     g_autoptr(GDateTime) date = g_date_time_new_from_unix_utc(seconds);
     g_autofree char *text = date ? g_date_time_format(date, "%F") : NULL;
 
-    return g_intern_string(text ? text : "");
+    return bc_intern_string(text ? text : "");
 }
 
 size_t bc_series_outline(const BcSeries *series, double *values, size_t most)

@@ -14,7 +14,7 @@ const char *bc_parameters_text(const BcCandidate *candidate, guint first, guint 
     for (size_t i = first; i < MIN(end, candidate->parameters->len / 2); i++)
         g_string_append_printf(text, "%s%s=%s", text->len ? " " : "", words[2 * i],
                                words[2 * i + 1]);
-    return g_intern_string(text->str);
+    return bc_intern_string(text->str);
 }
 
 static cJSON *candidate_json(const BcCandidate *candidate, double loss)

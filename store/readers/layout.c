@@ -29,7 +29,7 @@ static const char *unit_field(const BcLayoutValue *value)
     if (value->unit && *value->unit == '{') {
         g_autofree char *named = g_strndup(value->unit + 1, strcspn(value->unit + 1, "}"));
 
-        return g_intern_string(named);
+        return bc_intern_string(named);
     }
     g_autofree char *field = g_strconcat(value->field, "_unit", NULL);
 
@@ -47,7 +47,7 @@ static const char *next_placeholder(const char **text)
     g_autofree char *field = g_strndup(open + 1, (size_t)(close - open - 1));
 
     *text = close + 1;
-    return g_intern_string(field);
+    return bc_intern_string(field);
 }
 
 static bool has_group(const GRegex *regex, const char *field)
@@ -112,7 +112,7 @@ static BcLayoutValue *copy_values(const BcLayoutValue *values)
     GArray *copy = g_array_new(true, true, sizeof *values);
 
     for (values = values && values->field ? values : usual; values->field; values++) {
-        BcLayoutValue value = { g_intern_string(values->field), bc_intern(values->metric),
+        BcLayoutValue value = { bc_intern_string(values->field), bc_intern(values->metric),
                                 bc_intern(values->unit), values->better };
 
         g_array_append_val(copy, value);

@@ -1,11 +1,11 @@
 /* `build --bundle`: finds what a cell needs to run, and packs it. */
-#include "orchestrator/suite/bundle.h"
+#include "orchestrator/suite/bundle/bundle.h"
 
 #include "orchestrator/cli/console.h"
-#include "orchestrator/suite/archive.h"
 #include "orchestrator/suite/bench_parts.h"
+#include "orchestrator/suite/bundle/archive.h"
 #include "orchestrator/suite/command_line.h"
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 #include "store/file.h"
 #include "store/json.h"
 #include "store/limits.h"

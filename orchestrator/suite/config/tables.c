@@ -1,5 +1,5 @@
 /* Every key of benchctl.yml, described once. */
-#include "orchestrator/suite/tables.h"
+#include "orchestrator/suite/config/tables.h"
 
 #include "orchestrator/suite/command_line.h"
 #include "orchestrator/suite/harness.h"
@@ -39,7 +39,7 @@ static bool read_programs(BcReading *reading, const BcKey *key, const BcNode *no
 
         if (!(programs[i].value = bc_reading_text(reading, key, item, error)))
             return false;
-        programs[i].name = node->keys     ? g_intern_string(node->keys[i]->text)
+        programs[i].name = node->keys     ? bc_intern_string(node->keys[i]->text)
                            : item == node ? ""
                                           : bc_command_name(programs[i].value);
         if (!g_hash_table_add(names, (gpointer)programs[i].name))

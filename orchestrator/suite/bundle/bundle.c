@@ -1,10 +1,10 @@
 /* `run --bundle`: unpacks a bundle, and sets benches up inside it. */
-#include "orchestrator/suite/bundle.h"
+#include "orchestrator/suite/bundle/bundle.h"
 
-#include "orchestrator/suite/archive.h"
 #include "orchestrator/suite/bench_parts.h"
-#include "orchestrator/suite/glob.h"
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/suite/bundle/archive.h"
+#include "orchestrator/system/glob.h"
+#include "orchestrator/system/scratch.h"
 #include "store/file.h"
 #include "store/json.h"
 #include "store/limits.h"

@@ -1,5 +1,5 @@
 /* The key tables as a JSON Schema and as reference tables. */
-#include "orchestrator/suite/keys.h"
+#include "orchestrator/suite/config/keys.h"
 
 #include "store/json.h"
 

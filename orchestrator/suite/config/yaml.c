@@ -1,4 +1,4 @@
-#include "orchestrator/suite/yaml.h"
+#include "orchestrator/suite/config/yaml.h"
 
 #include "store/limits.h"
 

@@ -1,7 +1,7 @@
 /* Measurements that need no GPU: build time, file sizes, instruction counts, kernels' resources. */
 #pragma once
 
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 /* Signals are the same on any card and, but for the build's time, on any CPU of one kind. */
 #define BC_SIGNALS_BACKEND "build"

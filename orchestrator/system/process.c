@@ -1,4 +1,4 @@
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 
 #include "orchestrator/cli/console.h"
 #include "store/limits.h"
@@ -351,8 +351,12 @@ char **bc_process_scrubbed_environment(char *const *kept)
     g_auto(GStrv) names = g_listenv();
     char **environment = g_get_environ();
 
-    for (char **name = names; *name; name++)
-        if (bc_is_secret(*name) && !(kept && g_strv_contains((const char *const *)kept, *name)))
-            environment = g_environ_unsetenv(environment, *name);
+    for (char **name = names; *name; name++) {
+        if (!bc_is_secret(*name) || (kept && g_strv_contains((const char *const *)kept, *name)))
+            continue;
+        environment = g_environ_unsetenv(environment, *name);
+        /* Otherwise a child could read it from our /proc/PID/environ. */
+        prctl(PR_SET_DUMPABLE, 0);
+    }
     return environment;
 }

@@ -1,4 +1,4 @@
-#include "orchestrator/suite/matrix.h"
+#include "orchestrator/suite/config/matrix.h"
 
 #include "store/limits.h"
 
@@ -55,7 +55,7 @@ static bool add_product(BcReading *reading, const BcNode *map, GPtrArray *cells,
             const BcNode *value = bc_node_item(values, rest % bc_node_count(values));
 
             axes[axis] =
-                (BcPair){ g_intern_string(map->keys[axis]->text), g_intern_string(value->text) };
+                (BcPair){ bc_intern_string(map->keys[axis]->text), bc_intern_string(value->text) };
             length += strlen(axes[axis].name) + strlen(axes[axis].value) + 2;
             rest /= bc_node_count(values);
         }

@@ -1,7 +1,8 @@
-#include "orchestrator/suite/resources.h"
+#include "orchestrator/suite/signals/resources.h"
 
-#include "orchestrator/suite/process.h"
+#include "orchestrator/system/process.h"
 #include "probes/tools.h"
+#include "store/intern.h"
 
 #include <elf.h>
 
@@ -48,7 +49,7 @@ static const char *word_after(const char *text, const char *label)
     at += strspn(at, " '");
 
     g_autofree char *word = g_strndup(at, strcspn(at, ":'\n"));
-    return g_intern_string(word);
+    return bc_intern_string(word);
 }
 
 /* cuobjdump does not tell spills from the rest of a thread's stack. */
@@ -163,7 +164,8 @@ static bool demangle(BcKernel *kernels, guint n, GError **error)
     g_auto(GStrv) names = text ? g_strsplit(text, "\n", -1) : NULL;
 
     for (guint i = 0; names && names[i] && i < n; i++)
-        kernels[i].name = g_intern_string(names[i] + (g_str_has_prefix(names[i], "void ") ? 5 : 0));
+        kernels[i].name =
+            bc_intern_string(names[i] + (g_str_has_prefix(names[i], "void ") ? 5 : 0));
     return text != NULL;
 }
 

@@ -1,7 +1,7 @@
 /* What config.c needs of the key tables beyond bc_project_keys. */
 #pragma once
 
-#include "orchestrator/suite/keys.h"
+#include "orchestrator/suite/config/keys.h"
 
 extern const BcKeyTable bc_suite_keys, bc_when_keys;
 

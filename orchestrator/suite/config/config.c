@@ -1,9 +1,9 @@
-#include "orchestrator/suite/config.h"
+#include "orchestrator/suite/config/config.h"
 
 #include "orchestrator/suite/command_line.h"
-#include "orchestrator/suite/matrix.h"
-#include "orchestrator/suite/signals.h"
-#include "orchestrator/suite/tables.h"
+#include "orchestrator/suite/config/matrix.h"
+#include "orchestrator/suite/config/tables.h"
+#include "orchestrator/suite/signals/signals.h"
 #include "store/file.h"
 #include "store/history.h"
 #include "store/limits.h"
@@ -290,7 +290,7 @@ static char *find_file(const char *root)
     for (const char *name; folder && (name = g_dir_read_name(folder));)
         if (g_regex_match_simple("^benchctl\\.ya?ml$", name, G_REGEX_CASELESS, 0) &&
             (!found || strcmp(name, found) > 0))
-            found = g_intern_string(name);
+            found = bc_intern_string(name);
     if (!found || g_str_equal(here, root))
         return g_strdup(found);
     return g_build_filename(root, found, NULL);

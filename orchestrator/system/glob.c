@@ -1,4 +1,4 @@
-#include "orchestrator/suite/glob.h"
+#include "orchestrator/system/glob.h"
 
 #include <string.h>
 

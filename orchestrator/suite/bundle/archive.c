@@ -1,5 +1,5 @@
 /* GLib does the compression, because libarchive does not check gzip's checksum. */
-#include "orchestrator/suite/archive.h"
+#include "orchestrator/suite/bundle/archive.h"
 
 #include "store/limits.h"
 

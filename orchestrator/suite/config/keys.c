@@ -1,4 +1,4 @@
-#include "orchestrator/suite/keys.h"
+#include "orchestrator/suite/config/keys.h"
 
 #include "orchestrator/cli/suggest.h"
 #include "store/json.h"
@@ -70,7 +70,7 @@ const char *bc_reading_text(BcReading *reading, const BcKey *key, const BcNode *
         rest = end + 1;
     }
     g_string_append(text, rest);
-    return bc_reading_spend(reading, node, strlen(node->text), error) ? g_intern_string(text->str)
+    return bc_reading_spend(reading, node, strlen(node->text), error) ? bc_intern_string(text->str)
                                                                       : NULL;
 }
 

@@ -1,8 +1,8 @@
 /* The keys of benchctl.yml as data. These tables drive parsing, the reference and the schema. */
 #pragma once
 
-#include "orchestrator/suite/config.h"
-#include "orchestrator/suite/yaml.h"
+#include "orchestrator/suite/config/config.h"
+#include "orchestrator/suite/config/yaml.h"
 
 #include <stddef.h>
 

@@ -1,7 +1,7 @@
 /* A suite's `matrix`, and the `match` of its `when` entries. */
 #pragma once
 
-#include "orchestrator/suite/keys.h"
+#include "orchestrator/suite/config/keys.h"
 
 /*
  * Returns the axes (const BcPair *, sorted by name, owned by the configuration) of each cell.

@@ -1,4 +1,4 @@
-#include "orchestrator/suite/scratch.h"
+#include "orchestrator/system/scratch.h"
 
 #include "orchestrator/cli/console.h"
 

@@ -1,0 +1,12 @@
+/* The one pool of the model's strings. They are never freed, and equal ones have one address. */
+#pragma once
+
+#include <glib.h>
+
+const char *bc_intern_string(const char *text);
+
+/* The same, but "" gives NULL as NULL does. */
+const char *bc_intern(const char *text);
+
+/* GLib's pool is another one, and keeps each outgrown table: 700 MB for 600,000 names. */
+#pragma GCC poison g_intern_string
