@@ -24,9 +24,13 @@ from collections.abc import Iterator
 
 CORES = len(os.sched_getaffinity(0))
 FLAGS = pathlib.Path("/proc/cpuinfo").read_text().split()
-ELEMENTS = 32 << 20
 GEMM_SHAPES = ["768x768x768", "128x128x128", "2048x2048x2048", "1001x777x1203", "100x3001x515"]
-STREAMS = {"triad/f32/32Mi": ("stream", 3), "reduction/f32/32Mi/tuned": ("sum", 1)}
+# likwid-bench does not empty the caches. At the last size, that makes little difference.
+STREAMS = [
+    ("triad/f32/{}Mi", 32, "stream", 3),
+    ("reduction/f32/{}Mi/tuned", 32, "sum", 1),
+    ("reduction/f32/{}Mi/tuned", 256, "sum", 1),
+]
 
 
 def worker_rates(worker: str, *flags: str) -> dict[str, float]:
@@ -37,12 +41,12 @@ def worker_rates(worker: str, *flags: str) -> dict[str, float]:
     }
 
 
-def likwid_rates(kernel: str, arrays: int) -> Iterator[tuple[str, float]]:
+def likwid_rates(kernel: str, mebibytes: int) -> Iterator[tuple[str, float]]:
     """Its f32 kernels of the widest vectors, with and without streaming stores."""
     width = "avx512" if "avx512f" in FLAGS else "avx"
     listed = subprocess.check_output(["likwid-bench", "-a"], text=True)
     for name in re.findall(rf"^({kernel}_sp(?:_mem)?_{width}(?:_fma)?) ", listed, re.MULTILINE):
-        group = f"N:{4 * arrays * ELEMENTS}B:{CORES}"
+        group = f"N:{mebibytes << 20}B:{CORES}"
         command = ["likwid-bench", "-t", name, "-W", group, "-i", "30"]
         output = subprocess.check_output(command, text=True, stderr=subprocess.DEVNULL)
         yield name, float(re.findall(r"MByte/s:\s+(\S+)", output)[0]) * 1e6
@@ -72,9 +76,11 @@ def openblas_rates(core_type: str) -> dict[str, float]:
 
 def measure_round(worker: str) -> Iterator[tuple[str, str, float]]:
     """Yields the benchmark, who ran it, and the rate."""
-    for name, (kernel, arrays) in STREAMS.items():
-        yield name, "suite", worker_rates(worker, f"--benchmark_filter=^{name}$")[name]
-        yield from ((name, *found) for found in likwid_rates(kernel, arrays))
+    for pattern, size, kernel, arrays in STREAMS:
+        name = pattern.format(size)
+        flags = (f"--benchmark_filter=^{name}$", f"--shape={size}Mi")
+        yield name, "suite", worker_rates(worker, *flags)[name]
+        yield from ((name, *found) for found in likwid_rates(kernel, 4 * arrays * size))
     shapes = f"--shape={','.join(GEMM_SHAPES)}"
     for name, rate in worker_rates(worker, "--benchmark_filter=gemm/f32", shapes).items():
         yield name, "suite", rate
