@@ -29,7 +29,5 @@ pkg_check_modules(CURL REQUIRED libcurl>=7.81)
 find_library(ARCHIVE_LIBRARY NAMES libarchive.a archive REQUIRED)
 
 foreach(folder store report probes orchestrator kernels tests packaging)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt")
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
