@@ -146,10 +146,11 @@ def test_each_format(project, name):
     assert values(results, unit) == pytest.approx(expected)
 
 
-def test_windows_line_ends_and_colours_change_nothing(folder):
+@pytest.mark.parametrize("old, new", [("\n", "\x1b[0m\r\n"), (" ", "\xa0"), ("\n", "  \n")])
+def test_line_ends_colours_and_pasted_spaces_change_nothing(folder, old, new):
     for name in EXPECTED:
         if not name.startswith("criterion/") and (SAMPLES / name).is_file():
-            text = (SAMPLES / name).read_text().replace("\n", "\x1b[0m\r\n")
+            text = (SAMPLES / name).read_text().replace(old, new)
             saved = folder.write("saved", "\ufeff" + text)
             rows = folder.json("diff", SAMPLES / name, saved, status=None)["rows"]
             assert rows and all(row["base"] == row["head"] for row in rows), name

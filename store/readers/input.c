@@ -19,7 +19,7 @@ static char *skip_colour(char *escape, const char *end)
 /* Returns the new end. */
 static char *tidy(char *text, const char *end)
 {
-    char *from = text + strcspn(text, "\r\033"), *to = from;
+    char *from = text + strcspn(text, "\r\033\xc2"), *to = from;
 
     while (from < end) {
         if (*from == '\033') {
@@ -28,6 +28,9 @@ static char *tidy(char *text, const char *end)
             from += strspn(from, "\r");
             from += *from == '\n';
             *to++ = '\n';
+        } else if (from[0] == '\xc2' && from[1] == '\xa0') {
+            from += 2; /* a no-break space, as in text copied from a web page */
+            *to++ = ' ';
         } else {
             *to++ = (char)(*from ? *from : ' ');
             from++;

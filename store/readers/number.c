@@ -26,7 +26,7 @@ char bc_number_mark(const char *text)
 static size_t group_length(const char *at, char decimal_mark)
 {
     const char *const marks[] = {
-        decimal_mark == ',' ? "." : ",", " ", "'", "_", "\u00a0", "\u202f", "\u2019"
+        decimal_mark == ',' ? "." : ",", " ", "'", "_", "\u202f", "\u2019"
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++)

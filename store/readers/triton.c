@@ -130,13 +130,13 @@ const BcFormatReader bc_triton_csv = {
     .read = read_csv,
 };
 
-#define PLOT "[^\\n]++(?<=:)\\n {2,}+[A-Za-z_][^\\n]*+\\n0 ++\\S"
+#define PLOT "(?:[^\\n:]*+:)++ *+\\n {2,}+[A-Za-z_][^\\n]*+\\n0 ++\\S"
 
 /* Titles may hold single spaces. A row begins with its number. */
 static void read_plot(BcInput *input, const char *plot)
 {
     g_auto(GStrv) titles =
-        g_regex_split_simple(" {2,}+", g_strchug(bc_input_next_line(input)), 0, 0);
+        g_regex_split_simple(" {2,}+", g_strstrip(bc_input_next_line(input)), 0, 0);
     g_autoptr(GPtrArray) rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
     guint columns = g_strv_length(titles);
 
@@ -161,7 +161,7 @@ static void read_plot(BcInput *input, const char *plot)
 static void read_console(BcInput *input)
 {
     for (char *line; (line = bc_input_next_line(input));) {
-        if (g_str_has_suffix(line, ":") && g_str_has_prefix(input->next, "  ") &&
+        if (g_str_has_suffix(g_strchomp(line), ":") && g_str_has_prefix(input->next, "  ") &&
             g_str_has_prefix(input->next + strcspn(input->next, "\n"), "\n0 ")) {
             g_autofree char *plot = g_strndup(line, strlen(line) - 1);
 
