@@ -3,10 +3,14 @@
 #include "store/model.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 const char *bc_number_text(char buffer[G_ASCII_DTOSTR_BUF_SIZE], double value)
 {
-    g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value);
+    /* Times in microseconds have 16 digits, and should not come out with an exponent. */
+    bool whole = fabs(value) < 0x1p53 && value == floor(value);
+
+    g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, whole ? "%.0f" : "%.15g", value);
     if (g_ascii_strtod(buffer, NULL) != value)
         g_ascii_formatd(buffer, G_ASCII_DTOSTR_BUF_SIZE, "%.17g", value);
     return buffer;
