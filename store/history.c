@@ -77,6 +77,15 @@ void bc_history_free(BcHistory *history)
     g_free(history);
 }
 
+size_t bc_series_latest(const BcSeries *series, double *values, size_t most)
+{
+    size_t n = MIN(series->points->len, most);
+
+    for (size_t i = 0; i < n; i++)
+        values[i] = bc_series_point(series, (guint)(series->points->len - n + i))->value;
+    return n;
+}
+
 const BcSeries *bc_history_find(const BcHistory *history, const BcCell *cell,
                                 const BcMeasure *measure)
 {

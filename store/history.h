@@ -26,6 +26,9 @@ static inline BcPoint *bc_series_last(const BcSeries *series)
     return &g_array_index(series->points, BcPoint, series->points->len - 1);
 }
 
+/* Copies the latest values, at most @most and oldest first, and returns their number. */
+size_t bc_series_latest(const BcSeries *series, double *values, size_t most);
+
 typedef struct {
     GPtrArray *commits; /* interned ids, oldest first */
     GPtrArray *runs;    /* of BcRecord, without results: those that count, oldest commit first */

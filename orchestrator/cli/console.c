@@ -35,6 +35,13 @@ void bc_print(const char *text)
     fflush(stdout);
 }
 
+void bc_print_json(const cJSON *json)
+{
+    g_autofree char *text = bc_json_print(json);
+
+    bc_print(text);
+}
+
 void bc_print_page(BcPage *page)
 {
     g_autofree char *text = bc_page_text(page);

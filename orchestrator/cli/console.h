@@ -2,9 +2,11 @@
 #pragma once
 
 #include "report/render/page.h"
+#include "store/json.h"
 
 void bc_print(const char *text);
 void bc_print_page(BcPage *page);
+void bc_print_json(const cJSON *json);
 
 /* One line on standard error. The text may be foreign: it is made plain. */
 void bc_say(const char *format, ...) G_GNUC_PRINTF(1, 2);

@@ -54,10 +54,7 @@ static void print_json(const BcBisection *found)
     bc_json_add_cell(json, &found->cell);
     bc_json_add_text(json, "benchmark", found->benchmark);
     bc_json_add_number(json, "change", found->change);
-
-    g_autofree char *text = bc_json_print(json);
-
-    bc_print(text);
+    bc_print_json(json);
 }
 
 static void print_page(BcApp *app, BcRepo *repo, const BcBisection *found)

@@ -39,10 +39,7 @@ static void print_json(const BcConfig *config)
         for (const BcPair *program = cell->programs; program && program->name; program++)
             bc_json_add_text(programs, program->name, program->value);
     }
-
-    g_autofree char *text = bc_json_print(json);
-
-    bc_print(text);
+    bc_print_json(json);
 }
 
 static const char *describe_programs(BcPage *page, const BcCellSpec *cell)

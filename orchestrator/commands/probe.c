@@ -98,9 +98,7 @@ static void print_json(const GPtrArray *devices, const Backend backends[BC_N_API
         bc_json_add_text(object, "path", bc_tool_path(tool));
         bc_json_add_text(object, "version", bc_tool_version(tool));
     }
-
-    g_autofree char *text = bc_json_print(json);
-    bc_print(text);
+    bc_print_json(json);
 }
 
 static void start_table(BcPage *page, const char *const titles[])

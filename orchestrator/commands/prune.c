@@ -39,10 +39,7 @@ static void print_json(const GArray *steps, bool applied)
         bc_json_add_text(row, "reason", step->reason);
         bc_json_add_number(row, "samples", (double)step->samples);
     }
-
-    g_autofree char *text = bc_json_print(json);
-
-    bc_print(text);
+    bc_print_json(json);
 }
 
 static void list_lost_runs(BcPage *page, const GArray *steps)

@@ -95,8 +95,8 @@ static BcEvidence *add_evidence(Batch *batch, const BcPooled *head, const BcRow 
         .threshold = threshold,
     };
 
-    for (size_t i = 0; i < n && row->past; i++)
-        past[i] = (bc_series_last(row->past) + 1 - n + i)->value;
+    if (row->past)
+        bc_series_latest(row->past, past, n);
     g_ptr_array_add(batch->pasts, past);
     g_array_append_val(batch->rows, position);
     g_array_append_val(batch->evidence, evidence);

@@ -9,12 +9,9 @@
 
 static double slowdown_of(const BcSeries *past, const BcResult *control)
 {
-    size_t n = MIN(past->points->len, BC_BASELINE_COMMITS);
     double values[BC_BASELINE_COMMITS];
+    size_t n = bc_series_latest(past, values, BC_BASELINE_COMMITS);
     BcJudgement judgement;
-
-    for (size_t i = 0; i < n; i++)
-        values[i] = (bc_series_last(past) + 1 - n + i)->value;
 
     /* Controls are long and steady, so one run of them is as good as two that agree. */
     const double runs[] = { control->value, control->value };

@@ -114,12 +114,10 @@ static void write_headline(BcPage *page, const Report *report)
 static const char *trend_of(BcPage *page, const BcRow *row)
 {
     double values[TREND_POINTS + 1];
-    size_t n = row->past ? MIN(row->past->points->len, TREND_POINTS) : 0;
+    size_t n = row->past ? bc_series_latest(row->past, values, TREND_POINTS) : 0;
 
     if (n < 2 || isnan(row->head))
         return "";
-    for (size_t i = 0; i < n; i++)
-        values[i] = (bc_series_last(row->past) + 1 - n + i)->value;
     values[n] = row->head;
     return bc_page_sparkline(page, values, n + 1);
 }
